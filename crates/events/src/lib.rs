@@ -1,0 +1,1 @@
+//! The frame pipeline as a state machine.
