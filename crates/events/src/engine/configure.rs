@@ -1,0 +1,126 @@
+//! Setting the interval and scheduling events (I1 to I5, E1 to E6).
+
+use super::Engine;
+use crate::clock::Position;
+use crate::frame::Hold;
+use crate::settings::{EventSetting, Pace};
+use crate::{EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, Span};
+
+/// Where a scheduled event falls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scheduled {
+    /// The offset in effect, rounded down to a scanline.
+    pub offset: Span,
+    /// That scanline, counted from the first visible one.
+    pub line: u32,
+    /// How long before the target that is. Zero for vblanks and flips.
+    pub lead: Span,
+    /// The lead asked for could not reach the deadline, and was lengthened.
+    pub lengthened: bool,
+}
+
+impl<S: Clone> Engine<S> {
+    /// Sets the interval and the period.
+    pub fn set_frame_interval(
+        &mut self,
+        interval: Interval,
+        period: Period,
+    ) -> Result<FittedInterval, InvalidArgument> {
+        interval.check(self.grid.timing.refresh)?;
+        self.configuration.set_pace(Pace { interval, period });
+        Ok(self.grid.fit(interval))
+    }
+
+    /// The interval and period in effect.
+    pub fn frame_interval(&self) -> Option<(FittedInterval, Period)> {
+        let pace = self.configuration.active.pace?;
+        Some((self.grid.fit(pace.interval), pace.period))
+    }
+
+    /// The interval lengths that give an even cadence, shortest first.
+    pub fn even_intervals(&self) -> impl Iterator<Item = Span> + use<S> {
+        Interval::even_lengths(self.grid.timing.refresh)
+    }
+
+    /// Schedules or disables an event, and replaces its ancillary events.
+    pub fn schedule(
+        &mut self,
+        kind: EventType,
+        placement: Placement,
+        signals: &[S],
+    ) -> Result<Scheduled, InvalidArgument> {
+        let pace = self.configuration.requested.pace.ok_or(InvalidArgument::NoInterval)?;
+        let signals =
+            signals.try_into().map_err(|_| InvalidArgument::TooManySignals(signals.len()))?;
+        let setting = match placement {
+            Placement::Disabled if kind == EventType::Origin => {
+                return Err(InvalidArgument::OriginDisabled);
+            }
+            Placement::Disabled => None,
+            Placement::Offset(offset) => {
+                self.check_offset(kind, offset, pace)?;
+                Some(EventSetting { offset, pace, signals })
+            }
+        };
+        let scheduled = match (&setting, kind) {
+            (Some(setting), EventType::Origin | EventType::Latch) => self.describe(setting),
+            _ => Scheduled::default(),
+        };
+        self.configuration.set_event(kind, setting);
+        self.settings_changed();
+        Ok(scheduled)
+    }
+
+    fn check_offset(
+        &self,
+        kind: EventType,
+        offset: Span,
+        pace: Pace,
+    ) -> Result<(), InvalidArgument> {
+        let limit = pace.period.of(pace.interval.stated(self.grid.timing.refresh));
+        match kind {
+            EventType::Vblank | EventType::Flip if offset != Span::ZERO => {
+                Err(InvalidArgument::OffsetNotTaken(kind))
+            }
+            _ if (Span::ZERO..limit).contains(&offset) => Ok(()),
+            _ => Err(InvalidArgument::OffsetOutOfRange { offset, limit }),
+        }
+    }
+
+    fn describe(&self, setting: &EventSetting<S>) -> Scheduled {
+        let length = self.grid.fit(setting.pace.interval).length;
+        let whole = setting.pace.period.of(length);
+        let reaching = self.lead(setting, setting.pace, length);
+        let target = self.origins.last_target.unwrap_or(Position(0.0));
+        let (line, time) = self.grid.scanline_before(target, reaching);
+        let lead = self.grid.target(target) - time;
+        let offset = (whole - lead).max(Span::ZERO);
+        Scheduled { offset, line, lead, lengthened: reaching > whole - setting.offset }
+    }
+
+    /// How long before its target an event is due under `pace`, whose interval has `length`.
+    pub(super) fn lead(&self, setting: &EventSetting<S>, pace: Pace, length: Span) -> Span {
+        let meant_for = if setting.pace.interval == pace.interval {
+            length
+        } else {
+            self.grid.fit(setting.pace.interval).length
+        };
+        let asked = (setting.pace.period.of(meant_for) - setting.offset).max(Span::ZERO);
+        let reaching = if asked > self.grid.overhead() { asked } else { asked + length };
+        reaching.min(pace.period.of(length))
+    }
+
+    /// Brings the frames under way in line with settings that have just taken effect.
+    pub(super) fn settings_changed(&mut self) {
+        self.drop_disabled_notices();
+        let active = &self.configuration.active;
+        let (Some(pace), Some(latch)) = (active.pace, active.event(EventType::Latch)) else {
+            return;
+        };
+        let lead = self.lead(latch, pace, self.grid.fit(pace.interval).length);
+        let frames = self.frames.iter_mut().filter(|frame| frame.hold != Hold::Early);
+        for slot in frames.map(|frame| &mut frame.slot).chain(&mut self.origins.unclaimed) {
+            slot.latch_lead.get_or_insert(lead);
+        }
+    }
+}

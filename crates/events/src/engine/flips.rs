@@ -1,0 +1,159 @@
+//! What follows when a commit reaches the screen (O6, P5, P7, P8).
+
+use super::commits::Pending;
+use super::{Command, Engine};
+use crate::clock::Position;
+use crate::frame::{Frame, Hold};
+use crate::{ClockKind, CommitId, EventType, FlipKind, Notice, Outcome, Shown, Span, Time};
+
+const LEAST_FLIP_TIMEOUT: Span = Span::from_millis(100);
+/// A frame committed this soon after it was ready went straight out. Its margin has to cover
+/// that hand-over too.
+const HAND_OVER: Span = Span::from_millis(1);
+const VBLANK_JITTER: Span = Span::from_micros(50);
+/// With variable refresh, jitter of up to this share of an interval is not lateness.
+const JITTER: f64 = 0.01;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stamp {
+    Reported(Time),
+    Estimated(Time),
+}
+
+impl<S: Clone> Engine<S> {
+    pub(super) fn handle_flip(&mut self, id: CommitId, timestamp: Time, now: Time) {
+        let Some(mut pending) = self.screen.pending.take_if(|pending| pending.commit.id == id)
+        else {
+            return;
+        };
+        let clock = &self.grid.clock;
+        let refresh = clock.position_at(timestamp).nearest_refresh();
+        if pending.commit.kind == FlipKind::Torn
+            && self.capabilities.vblank_events
+            && timestamp > pending.at
+            && (timestamp - clock.time_at(refresh)).abs() < VBLANK_JITTER
+        {
+            // It fell in blanking, or the driver waited after all, as i915 does the first time.
+            pending.commit.kind = FlipKind::Synchronized;
+            pending.tear_refused = pending.at < self.grid.deadline(refresh);
+        }
+        let follows_commit = timestamp > pending.at - self.grid.refresh() / 2;
+        let stamp = if pending.commit.kind == FlipKind::Torn {
+            // The event of a torn flip carries the time of the last vblank.
+            Stamp::Estimated(now.min(pending.at + self.grid.margin.get()))
+        } else if clock.is_plausible(timestamp, now) && follows_commit {
+            Stamp::Reported(timestamp)
+        } else {
+            Stamp::Estimated(self.grid.target(clock.position_at(now)))
+        };
+        if let Stamp::Reported(at) = stamp {
+            if self.grid.is_variable() || self.capabilities.vblank_events {
+                self.handle_refresh(at, now);
+            } else if self.clock_kind() == ClockKind::Estimated {
+                self.observe_flip(at, now);
+            }
+        }
+        self.show(pending, stamp);
+    }
+
+    pub(super) fn flip_timeout(&self, pending: &Pending) -> Time {
+        let frame = pending.commit.frame.and_then(|token| self.frame(token));
+        pending.at + LEAST_FLIP_TIMEOUT.max(frame.map_or(Span::ZERO, |f| f.record.interval * 3))
+    }
+
+    pub(super) fn time_out_flip(&mut self, now: Time) {
+        if let Some(pending) = self.screen.pending.filter(|p| self.flip_timeout(p) <= now) {
+            tracing::warn!(token = pending.commit.frame.map(|t| t.serial()), "no flip event came");
+            self.screen.pending = None;
+            self.show(pending, Stamp::Estimated(self.grid.target(pending.aim)));
+        }
+    }
+
+    fn show(&mut self, pending: Pending, stamp: Stamp) {
+        self.commands.extend(self.screen.holding.drain(..).map(Command::Release));
+        let Some(index) = pending.commit.frame.and_then(|token| self.index_of(token)) else {
+            self.screen.last_shown = None;
+            return;
+        };
+        let (Stamp::Reported(at) | Stamp::Estimated(at)) = stamp;
+        let frame = &self.frames[index];
+        let (token, slot, kind) = (frame.token(), frame.slot, pending.commit.kind);
+        let lateness = self.lateness(frame, kind, at);
+        let position = slot.target + lateness;
+        let shown = Shown {
+            at,
+            estimated: stamp == Stamp::Estimated(at),
+            kind,
+            tear_refused: pending.tear_refused,
+            scanned_percent: match kind {
+                FlipKind::Torn => self.grid.scanned_percent(at) as f32,
+                FlipKind::Synchronized => 0.0,
+            },
+            late: self.late_cause(frame, kind, at, lateness),
+            repeats: self.repeats(position, slot.step),
+        };
+        if !shown.estimated {
+            self.learn_margin(index, &pending, at);
+        }
+        if shown.late.is_none() {
+            self.usual.observe(&self.frames[index].record);
+        }
+        self.screen.last_shown = Some(position);
+        self.end(index, Outcome::Shown(shown));
+        if lateness > 0.0 && !self.keeps_grid() {
+            self.push_targets_back(position);
+        }
+        self.configuration.apply(token);
+        self.settings_changed();
+        if self.availability().is_ok() {
+            self.notify(EventType::Flip, Notice { time: at, count: 1, token: Some(token) });
+        }
+    }
+
+    /// How many refreshes after its present target a frame appeared.
+    fn lateness(&self, frame: &Frame, kind: FlipKind, at: Time) -> f64 {
+        let position = self.grid.clock.position_at(at);
+        let late = position - self.grid.refresh_for(frame.slot.target);
+        match kind {
+            _ if self.grid.is_variable() && late < JITTER * frame.slot.step => 0.0,
+            _ if self.grid.is_variable() => late,
+            // A tear in the blanking before a refresh belongs to that refresh.
+            FlipKind::Torn => (late + 1.0 - self.grid.timing.visible_share()).floor().max(0.0),
+            FlipKind::Synchronized => late.round().max(0.0),
+        }
+    }
+
+    fn repeats(&self, position: Position, step: f64) -> u32 {
+        let extra = self.screen.last_shown.map_or(0.0, |last| (position - last) / step - 1.0);
+        let repeats = if self.grid.is_variable() { extra.round() } else { (extra - JITTER).ceil() };
+        repeats as u32
+    }
+
+    fn learn_margin(&mut self, index: usize, pending: &Pending, at: Time) {
+        if self.grid.is_variable() || self.clock_kind() == ClockKind::Synthetic {
+            return;
+        }
+        let ready = self.frames[index].record.ready.filter(|&ready| pending.at - ready < HAND_OVER);
+        let room = self.grid.blanking_start(pending.aim) - ready.unwrap_or(pending.at);
+        if self.grid.clock.position_at(at).nearest_refresh() <= pending.aim {
+            self.grid.margin.hit(room);
+        } else {
+            self.grid.margin.miss(room);
+        }
+    }
+
+    fn keeps_grid(&self) -> bool {
+        let pace = self.configuration.active.pace;
+        self.grid.is_variable() && pace.is_some_and(|pace| pace.interval.is_exact())
+    }
+
+    /// Moves each later target to an interval after the one before it. A gap absorbs the move.
+    fn push_targets_back(&mut self, mut previous: Position) {
+        let frames = self.frames.iter_mut().filter(|frame| frame.hold != Hold::Early);
+        for slot in frames.map(|frame| &mut frame.slot).chain(&mut self.origins.unclaimed) {
+            slot.target = slot.target.max(previous + slot.step);
+            previous = slot.target;
+        }
+        self.origins.last_target = self.origins.last_target.map(|last| last.max(previous));
+    }
+}
