@@ -20,7 +20,10 @@ pub struct TestBinary {
 
 impl Workspace {
     pub fn locate() -> Result<Self> {
-        let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml");
+        // What `cargo run` says is right even if the checkout has moved since the build.
+        let folder = std::env::var_os("CARGO_MANIFEST_DIR");
+        let folder = folder.unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+        let manifest = Path::new(&folder).join("Cargo.toml");
         let metadata = MetadataCommand::new().manifest_path(manifest).no_deps().exec();
         Ok(Self(metadata.context("cannot read the workspace")?))
     }

@@ -10,8 +10,9 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::mount::MsFlags;
 use nix::sys::mman::{MlockAllFlags, mlockall};
@@ -55,6 +56,7 @@ pub fn init() -> Result<Infallible> {
     }
     if job.clock == Clock::Counted {
         preload(&job)?;
+        await_final_clock_source()?;
     }
 
     // The host types a line when its time is up, to get the output so far.
@@ -107,6 +109,18 @@ fn preload(job: &Job) -> Result<()> {
             .with_context(|| format!("cannot preload {}", file.display()))?;
     }
     Ok(())
+}
+
+/// About a second after boot the kernel refines the TSC's rate, and stops every CPU to adopt it.
+fn await_final_clock_source() -> Result<()> {
+    const SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
+    for _ in 0..100 {
+        if fs::read_to_string(SOURCE)? == "tsc\n" {
+            return Ok(());
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+    bail!("the kernel did not adopt the TSC as its clock source")
 }
 
 /// A pipe whose contents go to a file on the host: at once in real time, and only at the end on

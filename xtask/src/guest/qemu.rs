@@ -13,11 +13,17 @@ pub fn command(kernel: &Path, init: &Path, exchange: &Path, job: &Job) -> Comman
     let mut qemu = Command::new("setpriv");
     qemu.args(["--pdeathsig", "KILL", "qemu-system-x86_64"]);
     qemu.args(["-nodefaults", "-no-user-config", "-no-reboot"]);
-    qemu.args(["-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "2G"]);
+    // The default machine's interrupt routing table takes the kernel seconds to interpret.
+    qemu.args(["-machine", "q35", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "2G"]);
     qemu.args(["-display", "none", "-nic", "none", "-serial", "stdio"]);
-    if job.clock == Clock::Counted {
-        qemu.args(["-icount", "shift=0,sleep=off"]);
-    }
+    let calibration = match job.clock {
+        Clock::Counted => {
+            qemu.args(["-icount", "shift=0,sleep=off"]);
+            // The TSC is known to run at 1 GHz, and the loops that measure it are slow to emulate.
+            "tsc_early_khz=1000000 lpj=4000000"
+        }
+        Clock::RealTime => "",
+    };
     // Cards are numbered in the drivers' link order: vgem, vkms, virtio-gpu, bochs.
     qemu.args(["-device", "bochs-display", "-device", "virtio-gpu-pci,max_outputs=2"]);
 
@@ -31,6 +37,9 @@ pub fn command(kernel: &Path, init: &Path, exchange: &Path, job: &Job) -> Comman
         "console=ttyS0 quiet oops=panic panic=-1",
         // The watchdog would take a busy host for an unstable clock, and fall back to a slow one.
         "tsc=reliable",
+        calibration,
+        // The timer check is a long busy loop, and the mouse would appear while the command runs.
+        "no_timer_check i8042.noaux",
         // A blinking cursor would commit frames of its own.
         "vt.global_cursor_default=0",
         "vkms.enable_overlay=1",
