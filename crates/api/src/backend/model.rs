@@ -1,0 +1,154 @@
+//! The display model as a backend: the simulator's displays, and the virtual one.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use vline_sim::{DisplayModel, Profile};
+
+use super::{Allocation, Backend, Commit, CommitId, Fact, Layer, Memory, Refusal};
+use crate::kms::{Mode, ModeChoice};
+use crate::plane::Layers;
+use crate::{DisplayInfo, Error, FlipKind, Fourcc, Modifier, PlaneFormat, RefreshMode, Span, Time};
+
+const FORMATS: [Fourcc; 6] = [
+    Fourcc::Xrgb8888,
+    Fourcc::Argb8888,
+    Fourcc::Xbgr8888,
+    Fourcc::Abgr8888,
+    Fourcc::Xrgb2101010,
+    Fourcc::Xbgr2101010,
+];
+const BYTES_PER_PIXEL: u32 = 4;
+const LONGEST_SIDE: u32 = 16_384;
+
+#[derive(Clone, Debug)]
+pub(crate) struct ModelBackend {
+    name: &'static str,
+    pub state: Arc<Mutex<ModelState>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct ModelState {
+    pub model: DisplayModel,
+    /// The last two commits, one of which is on screen.
+    commits: [(CommitId, Layers); 2],
+}
+
+impl ModelState {
+    pub fn layers_of(&self, id: CommitId) -> &[Layer] {
+        self.commits.iter().find(|(known, _)| *known == id).map_or(&[], |(_, layers)| layers)
+    }
+}
+
+impl ModelBackend {
+    pub fn new(name: &'static str, profile: Profile, now: Time) -> Self {
+        let state =
+            ModelState { model: DisplayModel::new(profile, now), commits: Default::default() };
+        Self { name, state: Arc::new(Mutex::new(state)) }
+    }
+}
+
+impl Backend for ModelBackend {
+    fn info(&self) -> DisplayInfo {
+        let state = self.state.lock();
+        let profile = state.model.profile();
+        let formats =
+            FORMATS.map(|format| PlaneFormat { format, modifiers: vec![Modifier::Linear] });
+        DisplayInfo {
+            name: self.name.into(),
+            driver: profile.driver.into(),
+            device: None,
+            size: (profile.width, profile.timing.visible_lines),
+            timing: profile.timing,
+            capabilities: profile.capabilities(),
+            planes: vec![formats.to_vec(); profile.planes],
+        }
+    }
+
+    fn next_fact(&self) -> Time {
+        self.state.lock().model.next_fact()
+    }
+
+    fn poll_fact(&self, now: Time) -> Option<Fact> {
+        self.state.lock().model.poll_fact(now)
+    }
+
+    fn set_watching(&self, watching: bool, now: Time) {
+        self.state.lock().model.want_vblanks(watching, now);
+    }
+
+    fn test(&self, layers: &[Layer]) -> Result<(), Error> {
+        let scaled = |Layer { source, destination, .. }: &Layer| {
+            (source.width, source.height) != (destination.width, destination.height)
+        };
+        if !self.state.lock().model.profile().scaling && layers.iter().any(scaled) {
+            return Err(Error::PlanesRejected("it cannot scale; make both sizes the same".into()));
+        }
+        Ok(())
+    }
+
+    fn commit(&self, commit: Commit, layers: &[Layer], now: Time) -> Result<FlipKind, Refusal> {
+        let mut state = self.state.lock();
+        let kind = state.model.commit(commit, now)?;
+        state.commits.swap(0, 1);
+        state.commits[1] = (commit.id, layers.iter().cloned().collect());
+        Ok(kind)
+    }
+
+    fn create_buffer(&self, size: (u32, u32), format: Fourcc) -> Result<(Allocation, u32), Error> {
+        let (width, height) = size;
+        if ![width, height].iter().all(|side| (1..=LONGEST_SIDE).contains(side)) {
+            let reason = format!("it is {width}x{height}; use 1 to {LONGEST_SIDE} pixels each way");
+            return Err(Error::BadBuffer(reason));
+        }
+        if !FORMATS.contains(&format) {
+            return Err(Error::BadBuffer(format!("it is {format}; use one of {FORMATS:?}")));
+        }
+        let pitch = width * BYTES_PER_PIXEL;
+        let memory = Heap(vec![0; pitch as usize * height as usize]);
+        Ok((Allocation { handle: Box::new(()), memory: Some(Box::new(memory)) }, pitch))
+    }
+
+    fn set_mode(&self, choice: ModeChoice, now: Time) -> Result<(), Error> {
+        let model = &mut self.state.lock().model;
+        let mut profile = model.profile().clone();
+        match choice {
+            ModeChoice::Default => {}
+            ModeChoice::Exact(mode) => {
+                profile.width = mode.size().0;
+                profile.timing = super::kms::timing_of(&mode);
+            }
+            ModeChoice::Listed { size, hertz } => {
+                let (width, height) = size.unwrap_or((profile.width, profile.timing.visible_lines));
+                let hertz = hertz.unwrap_or(profile.timing.refresh.as_hz());
+                // It lists every mode that there can be.
+                Mode::custom(width, height, hertz)?;
+                profile = profile.sized(width, height);
+                profile.timing.refresh = Span::from_hz(hertz);
+            }
+        }
+        model.set_mode(profile.width, profile.timing, model.refresh_mode(), now);
+        Ok(())
+    }
+
+    fn set_refresh_mode(&self, mode: RefreshMode, now: Time) -> Result<(), Error> {
+        let model = &mut self.state.lock().model;
+        model.set_mode(model.profile().width, model.profile().timing, mode, now);
+        Ok(())
+    }
+}
+
+struct Heap(Vec<u8>);
+
+impl Memory for Heap {
+    fn bytes(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+impl fmt::Debug for Heap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Heap({} bytes)", self.0.len())
+    }
+}

@@ -1,0 +1,235 @@
+//! The state behind the lock, and the pump that keeps it up to date.
+//!
+//! Whichever thread takes the lock does what is due, so a waiter never needs a hand-over from the
+//! service thread. Nothing spins or commits under the lock.
+
+use std::ops::{Deref, DerefMut};
+use std::os::fd::BorrowedFd;
+use std::sync::{Arc, OnceLock, Weak};
+
+use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags};
+use parking_lot::{Mutex, MutexGuard};
+use vline_events::{Command, Engine, Fact};
+
+use super::present::Arrangement;
+use super::queue::QueuedFrame;
+use super::readiness::Readiness;
+use super::sleepers::{Goal, Sleeper};
+use crate::park::{Alarm, Io, Service};
+use crate::{Display, Error, Event, EventType, Time, Unavailable};
+
+#[derive(Debug)]
+pub(super) struct Shared {
+    // First, so that the screen is given back before the buffers on it are removed.
+    pub display: Display,
+    state: Mutex<State>,
+    pub planes: usize,
+    pub size: Mutex<(u32, u32)>,
+    /// The last planes that the display agreed to.
+    pub tested: Mutex<Arrangement>,
+    /// The display's fd and the pending fences. A simulator has none.
+    pub epoll: Option<Arc<Epoll>>,
+    /// What is behind the pollable fd of each event type.
+    pub ready_events: [OnceLock<Event>; EventType::ALL.len()],
+    pub as_service: Weak<dyn Service>,
+}
+
+#[derive(Debug)]
+pub(super) struct State {
+    pub engine: Engine<Event>,
+    pub queue: Vec<QueuedFrame>,
+    pub sleepers: Vec<Sleeper>,
+    pub readiness: Readiness,
+    pub watching: bool,
+    pub stopping: bool,
+}
+
+impl Shared {
+    pub fn new(display: Display) -> Result<Arc<Self>, Error> {
+        let info = display.info();
+        let epoll =
+            if display.timebase.is_counted() { None } else { Some(watch(display.backend.fd())?) };
+        let state = State {
+            engine: Engine::new(display.id, info.timing, info.capabilities, display.timebase.now()),
+            queue: Vec::with_capacity(16),
+            sleepers: Vec::with_capacity(16),
+            readiness: Readiness::default(),
+            watching: true,
+            stopping: false,
+        };
+        Ok(Arc::new_cyclic(|this: &Weak<Self>| Self {
+            display,
+            state: Mutex::new(state),
+            planes: info.planes.len(),
+            size: Mutex::new(info.size),
+            tested: Mutex::default(),
+            epoll,
+            ready_events: Default::default(),
+            as_service: this.clone(),
+        }))
+    }
+
+    pub fn lock(&self) -> Locked<'_> {
+        self.lock_after(Io::Quiet)
+    }
+
+    pub fn lock_after(&self, io: Io) -> Locked<'_> {
+        let mut locked =
+            Locked { shared: self, state: self.state.lock(), now: Time::default(), stale: false };
+        locked.pump(io);
+        locked
+    }
+}
+
+fn watch(display: Option<BorrowedFd<'_>>) -> Result<Arc<Epoll>, Error> {
+    let epoll =
+        Epoll::new(EpollCreateFlags::EPOLL_CLOEXEC).map_err(Error::os("create an epoll"))?;
+    if let Some(fd) = display {
+        epoll
+            .add(fd, EpollEvent::new(EpollFlags::EPOLLIN, 0))
+            .map_err(Error::os("watch the display"))?;
+    }
+    Ok(Arc::new(epoll))
+}
+
+/// The state, up to date as of `now`. Unlocking wakes the threads that its changes concern.
+pub(super) struct Locked<'a> {
+    pub shared: &'a Shared,
+    state: MutexGuard<'a, State>,
+    pub now: Time,
+    /// The engine has had input since it last advanced.
+    stale: bool,
+}
+
+impl Locked<'_> {
+    pub fn engine_mut(&mut self) -> &mut Engine<Event> {
+        self.stale = true;
+        &mut self.state.engine
+    }
+
+    pub fn enqueue(&mut self, frame: QueuedFrame) {
+        self.queue.push(frame);
+        self.poll_fences(Io::Quiet);
+        self.advance();
+    }
+
+    fn pump(&mut self, io: Io) {
+        let Display { backend, timebase, .. } = &self.shared.display;
+        self.now = timebase.now();
+        if io == Io::Ready || backend.next_fact() <= self.now {
+            while let Some(fact) = backend.poll_fact(self.now) {
+                if let Fact::Mode(..) | Fact::Restored = fact {
+                    *self.shared.size.lock() = backend.info().size;
+                    self.shared.tested.lock().clear();
+                }
+                self.now = timebase.now();
+                self.state.engine.handle_fact(fact, self.now);
+            }
+        }
+        self.poll_fences(io);
+        self.advance();
+    }
+
+    fn poll_fences(&mut self, io: Io) {
+        let State { engine, queue, .. } = &mut *self.state;
+        for frame in queue {
+            if let Some(ended) = frame.poll_fences(io, self.now) {
+                engine.handle_fence(frame.token, ended, self.now);
+            }
+        }
+    }
+
+    pub fn advance(&mut self) {
+        let State { engine, queue, watching, .. } = &mut *self.state;
+        engine.advance(self.now);
+        while let Some(command) = engine.poll_command() {
+            match command {
+                Command::Signal(event) => event.set(),
+                Command::Release(token) => queue.retain(|frame| frame.token != token),
+            }
+        }
+        let wanted = engine.availability() != Err(Unavailable::Suspended);
+        if std::mem::replace(watching, wanted) != wanted {
+            self.shared.display.backend.set_watching(wanted, self.now);
+        }
+        self.stale = false;
+    }
+
+    /// Makes the commits that are due.
+    pub fn commit(&mut self) {
+        let backend = &self.shared.display.backend;
+        while let Some(commit) = self.state.engine.poll_commit(self.now) {
+            let frame = self.queue.iter().find(|frame| Some(frame.token) == commit.frame);
+            let layers = frame.map(|frame| frame.layers.clone()).unwrap_or_default();
+            let now = self.now;
+            self.publish();
+            let result =
+                MutexGuard::unlocked(&mut self.state, || backend.commit(commit, &layers, now));
+            self.now = self.shared.display.timebase.now();
+            self.state.engine.handle_commit(commit.id, result, self.now);
+            self.pump(Io::Quiet);
+        }
+    }
+
+    /// Parks with the lock released, until the alarm, a readable fd, or a change that brings the
+    /// goal forward. It may return early.
+    pub fn sleep(
+        &mut self,
+        goal: &Goal,
+        alarm: Alarm,
+        fds: &[BorrowedFd<'_>],
+    ) -> Result<(), Error> {
+        let timebase = &self.shared.display.timebase;
+        let waker = timebase.waker()?;
+        self.sleepers.push(Sleeper {
+            goal: goal.clone(),
+            until: alarm.time(),
+            waker: waker.clone(),
+        });
+        self.publish();
+        let io = MutexGuard::unlocked(&mut self.state, || timebase.park(alarm, fds));
+        self.sleepers.retain(|sleeper| sleeper.waker != waker);
+        self.pump(*io.as_ref().unwrap_or(&Io::Quiet));
+        io.map(drop)
+    }
+
+    /// Sleeps until a goal is reached or `limit` has come, and returns whether it was reached.
+    pub fn wait_for(&mut self, goal: &Goal, limit: Time) -> Result<bool, Error> {
+        self.advance();
+        while self.alarm_for(goal).time() > self.now {
+            if self.now >= limit {
+                return Ok(false);
+            }
+            self.sleep(goal, Alarm::About(limit), &[])?;
+        }
+        Ok(true)
+    }
+
+    fn publish(&mut self) {
+        if self.stale {
+            self.advance();
+        }
+        self.update_readiness();
+        self.wake_sleepers();
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.publish();
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut State {
+        &mut self.state
+    }
+}

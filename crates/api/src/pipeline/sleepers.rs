@@ -1,0 +1,130 @@
+//! Who sleeps for what, so that a change wakes only the threads that it concerns.
+
+use vline_events::Outlook;
+
+use super::shared::Locked;
+use crate::park::{Alarm, Waker};
+use crate::{Buffer, EventType, Loss, Span, Time, Token, Unavailable};
+
+/// Refining the display's clock moves times by less than this. A sharp sleeper looks again before
+/// it spins, so it needs no wake for that.
+const REFINEMENT: Span = Span::from_micros(10);
+/// An origin that nothing watches is signalled this late, if no call has come by to do it.
+const UNWATCHED: Span = Span::from_millis(1);
+
+#[derive(Debug)]
+pub(super) struct Sleeper {
+    pub goal: Goal,
+    pub until: Time,
+    pub waker: Waker,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Goal {
+    Event(EventGoal),
+    /// The early token has its origin, or has been given up.
+    OriginOf(Token),
+    Free(Buffer),
+    Blanked,
+    /// The search for the display's phase is over.
+    Settled,
+    Available,
+    /// There is work for the service thread.
+    Service {
+        watching: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct EventGoal {
+    pub kind: EventType,
+    pub token: Option<Token>,
+    pub interruptions: u64,
+    pub reports_hang: bool,
+    /// The event is there, and a wait for all lacks something else.
+    pub lacks_others: bool,
+}
+
+impl Locked<'_> {
+    /// When a thread with this goal next has to look, as things stand.
+    pub fn alarm_for(&self, goal: &Goal) -> Alarm {
+        let engine = &self.engine;
+        let availability = engine.availability();
+        let reached = match goal {
+            Goal::Event(goal) => return self.event_alarm(goal),
+            Goal::Service { watching } if *watching == self.watching && !self.stopping => {
+                return self.service_alarm();
+            }
+            Goal::Service { .. } => true,
+            Goal::OriginOf(token) => !engine.awaits_origin(*token),
+            Goal::Free(buffer) => {
+                buffer.is_free() || matches!(availability, Err(Unavailable::Lost(_)))
+            }
+            Goal::Blanked => !engine.is_blanking(),
+            Goal::Settled => engine.is_running() || availability.is_err(),
+            Goal::Available => {
+                matches!(availability, Ok(()) | Err(Unavailable::Lost(Loss::Removed)))
+            }
+        };
+        if reached { Alarm::About(self.now) } else { Alarm::NEVER }
+    }
+
+    pub fn wake_sleepers(&self) {
+        let slack = if self.shared.display.timebase.is_counted() { Span::ZERO } else { REFINEMENT };
+        for sleeper in self.sleepers.iter().filter(|sleeper| sleeper.until > self.now) {
+            let due = self.alarm_for(&sleeper.goal).time();
+            if due <= self.now || due + slack < sleeper.until {
+                sleeper.waker.wake();
+            }
+        }
+    }
+
+    fn event_alarm(&self, goal: &EventGoal) -> Alarm {
+        let engine = &self.engine;
+        if engine.availability_since(goal.interruptions).is_err()
+            || engine.check_wait(goal.kind, goal.token).is_err()
+        {
+            return Alarm::About(self.now);
+        }
+        let event = match engine.outlook(goal.kind, goal.token, self.now) {
+            Outlook::Now if !goal.lacks_others => Alarm::About(self.now),
+            Outlook::At(due) => Alarm::Sharp(due),
+            Outlook::Now | Outlook::Blocked => Alarm::NEVER,
+        };
+        let hang = if goal.reports_hang { engine.gpu_hang() } else { None };
+        hang.map_or(event, |(from, _)| event.earlier(Alarm::About(from)))
+    }
+
+    pub fn service_alarm(&self) -> Alarm {
+        let fences = self.queue.iter().map(|frame| frame.fence_timer());
+        let timer = fences.fold(self.engine.next_timer(self.now), Time::min);
+        let timer = timer.min(self.shared.display.backend.next_fact()).min(self.readiness_timer());
+        Alarm::About(timer)
+            .earlier(self.alarm_to_signal(EventType::Origin, self.engine.next_origin()))
+            .earlier(self.alarm_to_signal(EventType::Latch, self.engine.next_latch()))
+    }
+
+    /// The service thread keeps out of the way of a thread that meets the event itself.
+    fn alarm_to_signal(&self, kind: EventType, due: Option<Time>) -> Alarm {
+        let Some(due) = due.filter(|&due| due > self.now) else { return Alarm::NEVER };
+        if self.shared.display.timebase.is_counted() {
+            return Alarm::About(due);
+        }
+        let watched = self.engine.has_signals(kind)
+            || self.shared.ready_events[kind as usize].get().is_some();
+        let meets_it = |sleeper: &Sleeper| {
+            matches!(sleeper.goal, Goal::Event(goal) if goal.kind == kind)
+                && sleeper.until <= due + REFINEMENT
+        };
+        if self.sleepers.iter().any(meets_it) {
+            // Just before the one after, so that the waiter need not wake this thread as it leaves.
+            let interval = self.engine.frame_interval().map_or(Span::ZERO, |(fit, _)| fit.length);
+            return Alarm::About(due + interval - UNWATCHED / 2);
+        }
+        match kind {
+            _ if watched => Alarm::Sharp(due),
+            EventType::Origin => Alarm::About(due + UNWATCHED),
+            _ => Alarm::NEVER,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! A rig that runs one test body on the simulator's driver profiles and on vkms in the guest.
+
+mod rig;
+mod world;
+
+pub use rig::{Rig, VKMS};
+use vline::Span;
+pub use vline::sim::Profile;
+pub use world::{Gpu, Worker, World};
+
+/// A span in milliseconds.
+pub fn ms(millis: impl Into<f64>) -> Span {
+    Span::from_millis_f64(millis.into())
+}
+
+/// A span in microseconds.
+pub const fn us(micros: i64) -> Span {
+    Span::from_micros(micros)
+}
+
+/// Asserts that two times or spans differ by at most a tolerance.
+#[macro_export]
+macro_rules! assert_near {
+    ($actual:expr, $expected:expr, $tolerance:expr $(,)?) => {{
+        let (error, tolerance) = ($actual - $expected, $tolerance);
+        assert!(
+            error.abs() <= tolerance,
+            "`{}` is off `{}` by {error}, more than {tolerance}",
+            stringify!($actual),
+            stringify!($expected),
+        );
+    }};
+}
+
+/// Makes a test of each function for each driver profile of the simulator.
+#[macro_export]
+macro_rules! on_every_profile {
+    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $body:block)*) => {$(
+        $(#[$doc])* fn $name($rig: $crate::Rig) $body
+
+        mod $name {
+            $crate::profile_tests!($name);
+        }
+    )*};
+}
+
+/// As [`on_every_profile`], and for vkms in the guest too.
+#[macro_export]
+macro_rules! on_every_display {
+    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $body:block)*) => {$(
+        $(#[$doc])* fn $name($rig: $crate::Rig) $body
+
+        mod $name {
+            $crate::profile_tests!($name);
+
+            #[test]
+            #[ignore = "needs the guest kernel: run cargo xtask test"]
+            fn guest_counted_vkms() {
+                super::$name($crate::Rig::vkms());
+            }
+        }
+    )*};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! profile_tests {
+    ($name:ident) => {
+        $crate::profile_tests!($name: ideal amdgpu i915 nvidia nvidia_with_vblank immediate);
+    };
+    ($name:ident: $($profile:ident)*) => {$(
+        #[test]
+        fn $profile() {
+            super::$name($crate::Rig::simulated($crate::Profile::$profile()));
+        }
+    )*};
+}
