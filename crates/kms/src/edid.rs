@@ -1,0 +1,13 @@
+//! The one thing that KMS leaves in the monitor's EDID for us: its range of refresh rates.
+
+use std::ops::RangeInclusive;
+
+/// The vertical rates, in hertz, of the base block's Display Range Limits descriptor.
+pub(crate) fn refresh_range(edid: &[u8]) -> Option<RangeInclusive<u32>> {
+    let (descriptors, _) = edid.get(54..126)?.as_chunks::<18>();
+    let limits = descriptors.iter().find(|bytes| bytes.starts_with(&[0, 0, 0, 0xfd]))?;
+    // EDID 1.4 reaches past 255 Hz with one flag for each limit.
+    let rate = |flag: u8, low: u8| u32::from(low) + if limits[4] & flag != 0 { 255 } else { 0 };
+    let (min, max) = (rate(1, limits[5]), rate(2, limits[6]));
+    (0 < min && min < max).then_some(min..=max)
+}

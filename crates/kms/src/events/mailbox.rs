@@ -1,0 +1,61 @@
+//! One CRTC's events, between the read that found them and the caller that wants them.
+
+use std::collections::VecDeque;
+
+use super::Event;
+use super::parse::RawEvent;
+use crate::Timestamp;
+
+/// As many events as the kernel keeps for a whole file.
+const CAPACITY: usize = 128;
+
+#[derive(Debug)]
+pub(super) struct Mailbox {
+    events: VecDeque<Event>,
+    /// The count that the outstanding vblank request is for.
+    pub requested: Option<u64>,
+    /// A recent 64-bit count, to widen those of flips against.
+    pub recent_sequence: u64,
+}
+
+impl Mailbox {
+    pub fn new() -> Self {
+        Self { events: VecDeque::with_capacity(CAPACITY), requested: None, recent_sequence: 0 }
+    }
+
+    pub fn deliver(&mut self, raw: RawEvent) {
+        let event = match raw {
+            RawEvent::Sequence { sequence, nanos, .. } => {
+                // A CRTC that stops sends its queued events at once, with the last vblank's data.
+                if self.requested.take().is_none_or(|requested| sequence < requested) {
+                    return;
+                }
+                self.recent_sequence = sequence;
+                Event::Refresh { sequence, time: Timestamp::if_valid(nanos) }
+            }
+            RawEvent::Flip { user_data: tag, sequence, nanos, .. } => {
+                let sequence = widen(sequence, self.recent_sequence);
+                self.recent_sequence = sequence;
+                Event::Flip { tag, sequence, time: Timestamp::if_valid(nanos) }
+            }
+        };
+        if self.events.len() == CAPACITY {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
+    }
+
+    pub fn take(&mut self) -> Option<Event> {
+        self.events.pop_front()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+}
+
+/// The count nearest to `near` that ends in the bits of `low`.
+fn widen(low: u32, near: u64) -> u64 {
+    let distance = low.wrapping_sub(near as u32) as i32;
+    near.checked_add_signed(distance.into()).unwrap_or(low.into())
+}

@@ -1,0 +1,164 @@
+//! Taking a connector over.
+
+use std::io;
+use std::ops::RangeInclusive;
+use std::os::fd::AsFd;
+
+use drm::DriverCapability;
+use nix::errno::Errno;
+use parking_lot::Mutex;
+
+use super::plane::PlaneKeys;
+use super::scanout::{Scanout, Setting};
+use super::status::StatusProbe;
+use super::tenancy::{Claim, Snapshot};
+use super::topology::Topology;
+use super::{Output, Screen, State};
+use crate::connector::Probe;
+use crate::device::Claims;
+use crate::events::{Interest, Listener};
+use crate::property::Value;
+use crate::{Connector, Device, Error, Mode, ModeChoice, edid, ioctl};
+
+/// What an output's driver and monitor could do when it was opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// The vblank ioctls work, so [`Output::request_vblank`] does.
+    pub vblank: bool,
+    /// The driver has atomic asynchronous flips.
+    pub tearing: bool,
+    /// The monitor and the driver have variable refresh.
+    pub variable_refresh: bool,
+    /// Its range in hertz, if the monitor's EDID gives one. The mode's rate caps it.
+    pub variable_refresh_range: Option<RangeInclusive<u32>>,
+    /// Framebuffers can have explicit modifiers.
+    pub modifiers: bool,
+    /// The device can import dma-bufs.
+    pub prime_import: bool,
+}
+
+/// Properties that the last master may have left in a state that nobody would expect.
+const NEUTRAL: [(&str, u64); 3] =
+    [("VRR_ENABLED", 0), ("rotation", drm_ffi::DRM_MODE_ROTATE_0 as u64), ("alpha", 0xffff)];
+
+impl Device {
+    /// Takes over the connector called `connector`, or the first free one with a monitor.
+    ///
+    /// On return the screen is black and refreshing. There is a full modeset only if the mode
+    /// differs from the current one.
+    pub fn open_output(&self, connector: Option<&str>, mode: ModeChoice) -> Result<Output, Error> {
+        ioctl::enable_atomic(self.as_fd()).map_err(|errno| match errno {
+            Errno::EOPNOTSUPP | Errno::EINVAL => {
+                Error::NoAtomic { path: self.path().into(), driver: self.driver().into() }
+            }
+            errno => self.failed("enable atomic modesetting")(errno),
+        })?;
+        let (claim, topology, connector, mode) = {
+            let claims = &mut *self.0.claims.lock();
+            self.claim(claims, connector, mode).inspect_err(|_| self.drop_idle_master(claims))?
+        };
+        let screen = Screen::new(self, mode)?;
+        let mut output = assemble(claim, &topology, connector.name, screen)
+            .map_err(self.failed("prepare the output"))?;
+        output.reacquire().map_err(|cause| output.commit_failed(format!("set {mode}"), cause))?;
+        output.capabilities.vblank = output.listener.probe_vblank();
+        Ok(output)
+    }
+
+    fn claim(
+        &self,
+        claims: &mut Claims,
+        name: Option<&str>,
+        mode: ModeChoice,
+    ) -> Result<(Claim, Topology, Connector, Mode), Error> {
+        self.take_master(claims)?;
+        // Probing can make the driver stall the screens that are running, so try without.
+        let mut connectors = self.connectors()?;
+        let is_usable = |connector: &Connector| !connector.modes.is_empty();
+        if !self.choose_connector(claims, &connectors, name).is_ok_and(is_usable) {
+            connectors = self.read_connectors(Probe::Monitor)?;
+        }
+        let connector = self.choose_connector(claims, &connectors, name)?.clone();
+        let mode = connector.choose_mode(self, mode)?;
+        let topology = Topology::read(self).map_err(self.failed("read the display's state"))?;
+        let monitors = connectors.iter().filter(|each| each.has_monitor()).count();
+        let route = topology.route(&connector, &claims.objects, monitors).ok_or_else(|| {
+            Error::NoCrtc { path: self.path().into(), connector: connector.name.clone() }
+        })?;
+        Ok((Claim::new(self, claims, route), topology, connector, mode))
+    }
+
+    fn choose_connector<'a>(
+        &self,
+        claims: &Claims,
+        connectors: &'a [Connector],
+        name: Option<&str>,
+    ) -> Result<&'a Connector, Error> {
+        let in_use = |connector: &Connector| claims.objects.contains(&connector.id);
+        let chosen = match name {
+            Some(name) => Some(self.connector_named(connectors, name)?),
+            // One that is lit already is the screen that the user is looking at.
+            None => (connectors.iter().filter(|connector| connector.has_monitor()))
+                .min_by_key(|connector| (in_use(connector), connector.crtc.is_none())),
+        };
+        let path = self.path().into();
+        match chosen {
+            Some(connector) if in_use(connector) => {
+                Err(Error::OutputInUse { path, connector: connector.name.clone() })
+            }
+            Some(connector) if connector.has_monitor() => Ok(connector),
+            _ => Err(Error::NoMonitor { path, connector: chosen.map(|c| c.name.clone()) }),
+        }
+    }
+}
+
+/// Builds the output without changing anything on the screen.
+fn assemble(claim: Claim, topology: &Topology, name: String, screen: Screen) -> io::Result<Output> {
+    let Claim { device, route } = &claim;
+    let capabilities = capabilities(&claim, topology)?;
+    let (mut planes, mut formats) = (Vec::new(), Vec::new());
+    for &plane in &route.planes {
+        planes.push(PlaneKeys::new(topology.properties(plane)?)?);
+        formats.push(topology.formats(device, plane)?);
+    }
+    let mut snapshot = Snapshot::take(device, topology, route)?;
+    let mut settings = Vec::new();
+    for object in route.objects() {
+        for (name, value) in NEUTRAL {
+            if let Some(property) = topology.properties(object)?.get(name) {
+                snapshot.save(device, property)?;
+                let value = Value::Plain(value);
+                settings.push(Setting { key: property.key, value, when_black: None });
+            }
+        }
+    }
+    let mut scanout = Scanout::new(device.clone(), route.crtc, planes, capabilities.tearing);
+    scanout.set_settings(settings);
+    let active = topology.properties(route.crtc)?.required("ACTIVE")?.key;
+    Ok(Output {
+        probe: StatusProbe::new(device, route.connector, &name, active),
+        listener: Listener::new(device, route.crtc, Interest::RefreshesAndFlips)?,
+        state: Mutex::new(State { scanout, screen, snapshot }),
+        name,
+        capabilities,
+        formats,
+        claim,
+    })
+}
+
+/// All but `vblank`, which only a running CRTC can tell.
+fn capabilities(Claim { device, route }: &Claim, topology: &Topology) -> io::Result<Capabilities> {
+    let connector = topology.properties(route.connector)?;
+    let variable_refresh = connector.value("vrr_capable") == Some(1);
+    let range = edid::refresh_range(&connector.blob(device, "EDID")?);
+    let prime = device.capability(DriverCapability::Prime);
+    Ok(Capabilities {
+        vblank: false,
+        tearing: device.capability(DriverCapability::AtomicASyncPageFlip) != 0,
+        variable_refresh,
+        variable_refresh_range: range.filter(|_| variable_refresh),
+        modifiers: device.capability(DriverCapability::AddFB2Modifiers) != 0,
+        prime_import: prime & u64::from(drm_ffi::DRM_PRIME_CAP_IMPORT) != 0,
+    })
+}
