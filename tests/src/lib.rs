@@ -1,5 +1,7 @@
 //! A rig that runs one test body on the simulator's driver profiles and on vkms in the guest.
 
+#[cfg(doctest)]
+mod docs;
 mod rig;
 mod world;
 
