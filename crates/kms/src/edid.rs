@@ -11,3 +11,16 @@ pub(crate) fn refresh_range(edid: &[u8]) -> Option<RangeInclusive<u32>> {
     let (min, max) = (rate(1, limits[5]), rate(2, limits[6]));
     (0 < min && min < max).then_some(min..=max)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn range_limits_are_found_and_reach_past_255_hertz() {
+        let mut edid = [0; 128];
+        assert_eq!((refresh_range(&edid), refresh_range(&[])), (None, None));
+        edid[90..97].copy_from_slice(&[0, 0, 0, 0xfd, 2, 48, 105]);
+        assert_eq!(refresh_range(&edid), Some(48..=360));
+    }
+}

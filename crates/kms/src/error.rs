@@ -18,7 +18,10 @@ pub enum Error {
     NoDevice { path: PathBuf },
 
     /// The file is not a DRM primary node with outputs.
-    #[error("{path} cannot drive a display: choose a /dev/dri/cardN that has connectors")]
+    #[error(
+        "{path} cannot drive a display: choose a /dev/dri/cardN that has connectors (NVIDIA's \
+         have none without nvidia-drm.modeset=1)"
+    )]
     NotADisplay { path: PathBuf },
 
     /// The device node may not be opened.

@@ -40,3 +40,21 @@ fn modifiers_of(code: u32, blob: &[u8]) -> Option<Vec<Modifier>> {
 pub(crate) fn field<const N: usize>(bytes: &[u8], at: usize) -> Option<[u8; N]> {
     bytes.get(at..)?.first_chunk().copied()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_format_gets_the_modifiers_whose_mask_names_it() {
+        let codes = [Fourcc::Xrgb8888 as u32, Fourcc::Rgb565 as u32];
+        let mut blob = [1, 0, 2, 24, 2, 32, codes[0], codes[1]].map(u32::to_ne_bytes).concat();
+        let (linear, tiled) = (Modifier::Linear, Modifier::I915_x_tiled);
+        blob.extend([0b11, 0, linear.into(), 0b01, 0, tiled.into()].map(u64::to_ne_bytes).concat());
+        let modifiers = |blob| -> Vec<_> {
+            plane_formats(&codes, blob).into_iter().map(|format| format.modifiers).collect()
+        };
+        assert_eq!(modifiers(&blob), [vec![linear, tiled], vec![linear]]);
+        assert!(modifiers(&blob[..30]).iter().all(Vec::is_empty));
+    }
+}

@@ -145,3 +145,42 @@ impl fmt::Debug for Mode {
         write!(f, "Mode({self})")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn periods_follow_interlace_doublescan_and_vscan() {
+        let timing = |flags, vscan| {
+            let (htotal, vdisplay, vtotal, rest) = (2200, 1080, 1125, Default::default());
+            let raw = drm_mode_modeinfo {
+                clock: 148_500,
+                htotal,
+                vdisplay,
+                vtotal,
+                flags,
+                vscan,
+                ..rest
+            };
+            let mode = Mode(raw);
+            (mode.period().as_nanos(), mode.visible_lines(), mode.total_lines())
+        };
+        assert_eq!(timing(0, 0), (16_666_667, 1080, 1125));
+        assert_eq!(timing(DRM_MODE_FLAG_INTERLACE, 1), (8_333_333, 540, 562));
+        assert_eq!(timing(DRM_MODE_FLAG_DBLSCAN, 0), (33_333_333, 2160, 2250));
+        assert_eq!(timing(0, 3), (50_000_000, 3240, 3375));
+    }
+
+    #[test]
+    fn custom_modes_have_reduced_blanking() {
+        let Mode(raw) = Mode::custom(1920, 1080, 60.0).unwrap();
+        assert_eq!((raw.clock, raw.htotal, raw.vtotal), (133_320, 2000, 1111));
+        for (size, hertz) in [(1, 1.0), (16384, 1000.0)] {
+            assert!(Mode::custom(size, size, hertz).unwrap().period() > Duration::ZERO);
+        }
+        for (width, hertz) in [(0, 60.0), (16385, 60.0), (640, 0.0), (640, f64::NAN)] {
+            assert!(matches!(Mode::custom(width, 480, hertz), Err(Error::ImpossibleMode { .. })));
+        }
+    }
+}

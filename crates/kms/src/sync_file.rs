@@ -84,7 +84,7 @@ fn read_info(fence: BorrowedFd<'_>, parts: &mut [FenceInfo]) -> nix::Result<i32>
 }
 
 /// Tells the fence's driver when the result is needed, so that it can raise its clocks. This is a
-/// hint, and does nothing before Linux 6.8.
+/// hint, and does nothing on a kernel too old to take it.
 pub fn set_deadline(fence: BorrowedFd<'_>, deadline: Timestamp) {
     let deadline = Deadline { nanos: deadline.as_nanos(), pad: 0 };
     // SAFETY: the structure is laid out as the kernel's and holds no pointers.

@@ -59,3 +59,36 @@ fn widen(low: u32, near: u64) -> u64 {
     let distance = low.wrapping_sub(near as u32) as i32;
     near.checked_add_signed(distance.into()).unwrap_or(low.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flushed_request_ends_without_a_refresh() {
+        let mut mailbox = Mailbox::new();
+        for (sequence, event) in
+            [(9, None), (10, Some(Event::Refresh { sequence: 10, time: None }))]
+        {
+            mailbox.requested = Some(10);
+            mailbox.deliver(RawEvent::Sequence { user_data: 0, sequence, nanos: 0 });
+            assert_eq!((mailbox.take(), mailbox.requested), (event, None));
+        }
+    }
+
+    #[test]
+    fn counts_widen_across_the_wrap_in_both_directions() {
+        assert_eq!(widen(1, 0xffff_fffe), 0x1_0000_0001);
+        assert_eq!(widen(0xffff_ffff, 0x1_0000_0001), 0xffff_ffff);
+        assert_eq!(widen(0xffff_ffff, 0), 0xffff_ffff);
+    }
+
+    #[test]
+    fn a_full_mailbox_keeps_the_newest() {
+        let mut mailbox = Mailbox::new();
+        for user_data in 0..=CAPACITY as u64 {
+            mailbox.deliver(RawEvent::Flip { crtc: 1, user_data, sequence: 0, nanos: 0 });
+        }
+        assert_eq!(mailbox.take(), Some(Event::Flip { tag: 1, sequence: 0, time: None }));
+    }
+}

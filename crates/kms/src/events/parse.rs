@@ -43,3 +43,54 @@ fn decode(record: &[u8]) -> Option<RawEvent> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn record(kind: u32, body: &[&[u8]]) -> Vec<u8> {
+        let body = body.concat();
+        [&kind.to_ne_bytes()[..], &(body.len() as u32 + 8).to_ne_bytes(), &body].concat()
+    }
+
+    fn sample() -> (Vec<u8>, [RawEvent; 2]) {
+        let flip = [2u32, 3, 4, 5].map(u32::to_ne_bytes).concat();
+        let bytes = [
+            record(DRM_EVENT_CRTC_SEQUENCE, &[&[7u64, 8, 1 << 40].map(u64::to_ne_bytes).concat()]),
+            record(0x8000_0000, &[&[0xff; 40]]),
+            record(DRM_EVENT_FLIP_COMPLETE, &[&[0; 12]]),
+            record(DRM_EVENT_FLIP_COMPLETE, &[&u64::MAX.to_ne_bytes(), &flip]),
+        ];
+        let events = [
+            RawEvent::Sequence { user_data: 7, nanos: 8, sequence: 1 << 40 },
+            RawEvent::Flip { user_data: u64::MAX, nanos: 2_000_003_000, sequence: 4, crtc: 5 },
+        ];
+        (bytes.concat(), events)
+    }
+
+    #[test]
+    fn unknown_short_and_cut_records_are_passed_over() {
+        let (bytes, events) = sample();
+        for length in 0..=bytes.len() {
+            let whole = usize::from(length >= 32) + usize::from(length == bytes.len());
+            assert_eq!(parse(&bytes[..length]).collect::<Vec<_>>(), events[..whole]);
+        }
+    }
+
+    #[test]
+    fn fuzzed_bytes_neither_panic_nor_spoil_earlier_events() {
+        let (clean, events) = sample();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..100_000 {
+            let mut tail = clean.clone();
+            for _ in 0..random.usize(1..8) {
+                let word = [0, 7, u32::MAX, random.u32(..64), random.u32(..)][random.usize(..5)];
+                let at = random.usize(..tail.len() / 4) * 4;
+                tail[at..at + 4].copy_from_slice(&word.to_ne_bytes());
+            }
+            let bytes = [&clean, &tail[..random.usize(..=tail.len())]].concat();
+            let parsed: Vec<_> = parse(&bytes).collect();
+            assert!(parsed.starts_with(&events) && parsed.len() <= bytes.len() / 32);
+        }
+    }
+}

@@ -219,3 +219,6 @@ fn write_planes(request: &mut Request, crtc: u32, planes: &[PlaneKeys], layers: 
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -36,59 +36,56 @@ impl Drop for Claim {
 
 /// The values that properties had before an output changed them.
 #[derive(Debug, Default)]
-pub(super) struct Snapshot(Vec<(Key, Value)>);
+pub(super) struct Snapshot {
+    /// The mode, and what was attached where.
+    picture: Vec<(Key, Value)>,
+    settings: Vec<(Key, Value)>,
+}
 
 impl Snapshot {
     /// Saves all that lighting up `route` will change.
     pub fn take(device: &Device, topology: &Topology, route: &Route) -> io::Result<Self> {
-        let mut snapshot = Self::default();
-        let evicted = topology.attached_to(route.crtc).map(|object| object.object);
-        for object in route.objects().chain(evicted) {
+        let attached = topology.attached_to(route.crtc).map(|object| object.object);
+        let mut picture = Vec::new();
+        for object in route.objects().chain(attached.filter(|&object| !route.contains(object))) {
             let properties = topology.properties(object)?;
             for name in PlaneKeys::NAMES.into_iter().chain(["ACTIVE", "MODE_ID"]) {
                 if let Some(property) = properties.get(name) {
-                    snapshot.save(device, property)?;
+                    picture.push((property.key, property.saved(device)?));
                 }
             }
         }
-        Ok(snapshot)
+        Ok(Self { picture, settings: Vec::new() })
     }
 
     /// Saves `property` unless it is saved already, and returns the saved value.
     pub fn save(&mut self, device: &Device, property: &Property) -> io::Result<Value> {
-        if let Some((_, value)) = self.0.iter().find(|(key, _)| *key == property.key) {
+        if let Some((_, value)) = self.settings.iter().find(|(key, _)| *key == property.key) {
             return Ok(value.clone());
         }
         let value = property.saved(device)?;
-        self.0.push((property.key, value.clone()));
+        self.settings.push((property.key, value.clone()));
         Ok(value)
     }
 
     /// Puts the saved state back. If its buffer or its monitor has gone, switches the CRTC off.
     pub fn restore(&self, Claim { device, route }: &Claim) -> io::Result<()> {
         let claims = device.0.claims.lock();
-        // Another output may since have taken a connector that was cloned from this CRTC.
-        let is_ours_to_set = |object| {
-            route.objects().any(|ours| ours == object) || !claims.objects.contains(&object)
+        let request_for = |saved: &[&[(Key, Value)]]| {
+            let mut request = Request::new(Flags::ALLOW_MODESET);
+            for (key, value) in saved.iter().copied().flatten() {
+                // Another output may since have taken a connector that was cloned from this CRTC.
+                if route.contains(key.object) || !claims.objects.contains(&key.object) {
+                    request.set(*key, value.raw());
+                }
+            }
+            request
         };
-        let saved = || self.0.iter().filter(|(key, _)| is_ours_to_set(key.object));
-        let mut request = Request::new(Flags::ALLOW_MODESET);
-        saved().for_each(|(key, value)| request.set(*key, value.raw()));
-        if ioctl::atomic(device.as_fd(), &request).is_ok() {
+        if ioctl::atomic(device.as_fd(), &request_for(&[&self.picture, &self.settings])).is_ok() {
             return Ok(());
         }
-        // The last assignment to a property wins, so the caller's settings are still undone.
         let topology = Topology::read(device)?;
-        let mut request = Request::new(Flags::ALLOW_MODESET);
-        for (key, value) in saved().filter(|(key, _)| route.objects().any(|o| o == key.object)) {
-            let properties = topology.properties(key.object);
-            let is_wiring = |name| {
-                properties.as_ref().is_ok_and(|all| all.get(name).is_some_and(|p| p.key == *key))
-            };
-            if properties.is_ok() && !["FB_ID", "CRTC_ID"].into_iter().any(is_wiring) {
-                request.set(*key, value.raw());
-            }
-        }
+        let mut request = request_for(&[&self.settings]);
         topology.write_shutdown(&mut request, topology.properties(route.crtc)?);
         Ok(ioctl::atomic(device.as_fd(), &request)?)
     }

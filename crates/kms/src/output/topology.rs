@@ -25,6 +25,10 @@ impl Route {
     pub fn objects(&self) -> impl Iterator<Item = u32> {
         [self.connector, self.crtc].into_iter().chain(self.planes.iter().copied())
     }
+
+    pub fn contains(&self, object: u32) -> bool {
+        self.objects().any(|ours| ours == object)
+    }
 }
 
 /// Every object's properties at one moment.
@@ -148,7 +152,7 @@ impl Topology {
     /// Detaches from the route's CRTC whatever is not part of it: a cursor, or a cloned screen.
     pub fn write_eviction(&self, request: &mut Request, route: &Route) {
         self.attached_to(route.crtc)
-            .filter(|object| !route.objects().any(|ours| ours == object.object))
+            .filter(|object| !route.contains(object.object))
             .for_each(|object| write_off(request, object));
     }
 
@@ -157,7 +161,7 @@ impl Topology {
     pub fn write_reclamation(&self, request: &mut Request, route: &Route) {
         for crtc in self.crtcs.iter().filter(|crtc| crtc.object != route.crtc) {
             let mut attached = self.attached_to(crtc.object);
-            if attached.any(|object| route.objects().any(|ours| ours == object.object)) {
+            if attached.any(|object| route.contains(object.object)) {
                 self.write_shutdown(request, crtc);
             }
         }
