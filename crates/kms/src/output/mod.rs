@@ -193,7 +193,7 @@ impl Output {
         self.probe.status(self.device())
     }
 
-    /// Makes sure that an [`Event::Refresh`] is on its way. While one is, this makes no system call.
+    /// Makes sure that an [`Event::Refresh`] is on its way. While one is, this costs no ioctl.
     ///
     /// A CRTC that stops ends the request with no event, so call this whenever
     /// [`next_event`](Self::next_event) has run dry. Without [`Capabilities::vblank`] it is
