@@ -31,6 +31,7 @@ mod display;
 mod error;
 mod event;
 mod fence;
+pub mod log;
 mod park;
 mod pipeline;
 mod plane;

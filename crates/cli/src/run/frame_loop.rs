@@ -1,0 +1,126 @@
+//! Wait, draw, present.
+
+use anyhow::{Context, Result};
+use vline::log::FrameLog;
+use vline::{
+    Cursor, Error, Event, Loss, Pipeline, Plane, Schedule, Span, Token, Unavailable, Wait, Woken,
+};
+
+use super::pattern::Pattern;
+use super::status::StatusLine;
+use crate::figures::Figures;
+
+/// How soon a paused run notices Ctrl-C.
+const PAUSE_STEP: Span = Span::from_millis(200);
+/// Longer than any frame takes from its present to the screen.
+const LAST_FLIP_TIMEOUT: Span = Span::from_secs(8);
+
+/// A run ends at whichever of these comes first.
+#[derive(Clone, Copy, Debug)]
+pub struct Length {
+    pub frames: u64,
+    /// Pauses do not count.
+    pub time: Span,
+}
+
+#[derive(Debug)]
+pub struct FrameLoop<'a> {
+    pipeline: &'a Pipeline,
+    pattern: Pattern,
+    figures: &'a mut Figures,
+    status: StatusLine,
+    log: Option<&'a FrameLog>,
+    interrupted: &'a Event,
+    cursor: Cursor,
+    last_token: Option<Token>,
+}
+
+impl<'a> FrameLoop<'a> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        pattern: Pattern,
+        figures: &'a mut Figures,
+        status: StatusLine,
+        log: Option<&'a FrameLog>,
+        interrupted: &'a Event,
+    ) -> Self {
+        let (cursor, last_token) = Default::default();
+        Self { pipeline, pattern, figures, status, log, interrupted, cursor, last_token }
+    }
+
+    /// Returns once the last frame has ended. The figures are up to date even after an error.
+    pub fn run(mut self, work: Span, length: Length) -> Result<()> {
+        let result = self.show_frames(work, length).and_then(|()| self.await_last_flip());
+        self.count_ended_frames();
+        result.context("the run ended early")
+    }
+
+    fn show_frames(&mut self, work: Span, length: Length) -> Result<(), Error> {
+        let mut end = self.pipeline.now() + length.time;
+        while self.last_token.map_or(0, Token::serial) < length.frames
+            && self.pipeline.now() < end
+            && !self.interrupted.take()
+            && !self.log.is_some_and(FrameLog::has_failed)
+        {
+            match self.show_frame(work) {
+                Ok(()) => self.count_ended_frames(),
+                Err(error) => end += self.pause(passing_loss(error)?)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn show_frame(&mut self, work: Span) -> Result<(), Error> {
+        let interrupted = [self.interrupted.into()];
+        let woken = self.pipeline.wait_frame_event(Wait::origin().or_any(&interrupted))?;
+        let Woken::Origin(frame) = woken else { return Ok(()) };
+        self.last_token = Some(frame.token());
+        let interval = self.pipeline.frame_interval().map_or(Span::MAX, |(fit, _)| fit.length);
+        let Some(buffer) = self.pattern.draw(frame.target(), interval)? else { return Ok(()) };
+        // Sleeping stands in for work. Ctrl-C cuts it short.
+        self.interrupted.wait(frame.woke() + work - self.pipeline.now())?;
+        self.pipeline.present(frame, &[Plane::new(buffer)])?;
+        Ok(())
+    }
+
+    /// Waits until the display is back or the user has had enough, and returns how long that took.
+    fn pause(&mut self, loss: Loss) -> Result<Span, Error> {
+        let began = self.pipeline.now();
+        self.status.note(format_args!("paused: {loss}, or press Ctrl-C"));
+        while !self.interrupted.take() {
+            if self.pipeline.wait_until_available(PAUSE_STEP)? {
+                self.status.note("the display is back");
+                break;
+            }
+        }
+        Ok(self.pipeline.now() - began)
+    }
+
+    fn await_last_flip(&self) -> Result<(), Error> {
+        let Some(token) = self.last_token else { return Ok(()) };
+        self.pipeline.schedule_frame_event(Schedule::flip())?;
+        let limit = self.pipeline.now() + LAST_FLIP_TIMEOUT;
+        while self.pipeline.frame_statistics(token)?.is_none() && self.pipeline.now() < limit {
+            // The timeout is for a frame that ends without a flip.
+            if let Err(error) = self.pipeline.wait_frame_event(Wait::flip().timeout(PAUSE_STEP)) {
+                passing_loss(error)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn count_ended_frames(&mut self) {
+        while let Some(record) = self.pipeline.next_record(&mut self.cursor) {
+            self.figures.add(&record);
+            self.status.update(&record, self.figures);
+        }
+    }
+}
+
+/// The loss that an error reports, if the display can come back from it.
+fn passing_loss(error: Error) -> Result<Loss, Error> {
+    match error {
+        Error::Unavailable(Unavailable::Lost(loss)) if loss != Loss::Removed => Ok(loss),
+        error => Err(error),
+    }
+}

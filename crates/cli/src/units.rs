@@ -1,0 +1,45 @@
+//! Parsers for the options that are quantities.
+
+use std::ops::RangeInclusive;
+
+use vline::{Period, Span};
+
+const YEAR_IN_SECONDS: f64 = 365.0 * 86_400.0;
+
+/// A rate that a mode and an interval can both have.
+pub fn hertz(text: &str) -> Result<f64, String> {
+    number(text, 1.0..=1000.0, "hertz")
+}
+
+/// An offset into the period, which is at most seven intervals of a second.
+pub fn offset_micros(text: &str) -> Result<Span, String> {
+    number(text, 0.0..=7e6, "microseconds").map(|micros| Span::from_millis_f64(micros / 1e3))
+}
+
+/// The length of a frame's work.
+pub fn work_millis(text: &str) -> Result<Span, String> {
+    number(text, 0.0..=7e3, "milliseconds").map(Span::from_millis_f64)
+}
+
+/// The length of a run.
+pub fn run_seconds(text: &str) -> Result<Span, String> {
+    number(text, 0.001..=YEAR_IN_SECONDS, "seconds").map(|secs| Span::from_millis_f64(secs * 1e3))
+}
+
+/// A number of frames.
+pub fn frames(text: &str) -> Result<u64, String> {
+    let count = text.parse().ok().filter(|&count| count > 0);
+    count.ok_or_else(|| format!("use a whole number of frames from 1 to {}", u64::MAX))
+}
+
+/// A number of intervals.
+pub fn period(text: &str) -> Result<Period, String> {
+    let period = text.parse().ok().and_then(|intervals| Period::new(intervals).ok());
+    period.ok_or_else(|| format!("use a whole number of intervals from 1 to {}", Period::MAX.get()))
+}
+
+fn number(text: &str, range: RangeInclusive<f64>, unit: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number
+        .ok_or_else(|| format!("use a number of {unit} from {} to {}", range.start(), range.end()))
+}
