@@ -2,13 +2,20 @@
 
 #[cfg(doctest)]
 mod docs;
+mod expect;
 mod rig;
 mod world;
 
+pub use expect::{Ended, auto, is_readable, manual};
 pub use rig::{Rig, VKMS};
 use vline::Span;
 pub use vline::sim::Profile;
 pub use world::{Gpu, Worker, World};
+
+/// A rig on the virtual display, which runs on the real clock.
+pub fn virtual_rig() -> Rig {
+    Rig::new(vline::Display::open_virtual(Profile::amdgpu().sized(640, 480)), World::Kernel, None)
+}
 
 /// A span in milliseconds.
 pub fn ms(millis: impl Into<f64>) -> Span {
@@ -18,6 +25,15 @@ pub fn ms(millis: impl Into<f64>) -> Span {
 /// A span in microseconds.
 pub const fn us(micros: i64) -> Span {
     Span::from_micros(micros)
+}
+
+/// Why a call was refused as an invalid argument, which it must have been.
+#[track_caller]
+pub fn invalid<T: std::fmt::Debug>(result: Result<T, vline::Error>) -> vline::InvalidArgument {
+    match result {
+        Err(vline::Error::InvalidArgument(reason)) => reason,
+        other => panic!("{other:?} is no invalid argument"),
+    }
 }
 
 /// Asserts that two times or spans differ by at most a tolerance.

@@ -4,7 +4,7 @@ use std::io;
 
 use vline_events::{GpuHang, InvalidArgument, MAX_EARLY_TOKENS, Unavailable, UnknownFrame};
 
-use crate::{Frame, kms};
+use crate::{Frame, Timing, kms};
 
 /// Why a call failed. Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +28,11 @@ pub enum Error {
     /// No card has an output that can be taken. Each card's reason is listed.
     #[error("no display is free: {}", .0.iter().map(|e| e.to_string()).collect::<Vec<_>>().join("; "))]
     NoFreeDisplay(Vec<kms::Error>),
+    /// A display states a timing that none can have.
+    #[error(
+        "no display has {0:?}; use 1 to 10,000 Hz, and 1 or more visible lines within the total"
+    )]
+    ImpossibleTiming(Timing),
     /// Too many early tokens wait for their origins.
     #[error("{MAX_EARLY_TOKENS} early tokens are outstanding; present or drop one first")]
     TooManyEarlyTokens,
@@ -42,6 +47,9 @@ pub enum Error {
     /// The display cannot show these planes.
     #[error("the display cannot show these planes: {0}")]
     PlanesRejected(String),
+    /// The driver would not show black, so a buffer is still on screen.
+    #[error("the driver refused to blank the screen; try again, or drop the pipeline")]
+    BlankRefused,
     /// The display cannot make or import this buffer.
     #[error("the display cannot use this buffer: {0}")]
     BadBuffer(String),

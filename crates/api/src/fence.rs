@@ -56,7 +56,11 @@ impl Fence {
             Source::Timed(_) => FenceState::Pending,
             Source::Signal(progress, job) => {
                 let progress = progress.lock();
-                if *job < progress.job { FenceState::Signalled(now) } else { progress.state }
+                match *job < progress.job {
+                    true if progress.failed.contains(job) => FenceState::Failed,
+                    true => FenceState::Signalled(now),
+                    false => progress.state,
+                }
             }
         }
     }
@@ -106,13 +110,15 @@ pub struct FenceSignal(Arc<Mutex<Progress>>);
 struct Progress {
     job: u64,
     state: FenceState,
+    /// The earlier jobs that failed.
+    failed: Vec<u64>,
     waiters: Vec<Weak<dyn Service>>,
 }
 
 impl Default for FenceSignal {
     fn default() -> Self {
-        let state = FenceState::Pending;
-        Self(Arc::new(Mutex::new(Progress { job: 0, state, waiters: Vec::with_capacity(1) })))
+        let (state, waiters) = (FenceState::Pending, Vec::with_capacity(1));
+        Self(Arc::new(Mutex::new(Progress { job: 0, state, failed: Vec::new(), waiters })))
     }
 }
 
@@ -120,6 +126,9 @@ impl FenceSignal {
     /// The fence of the pending job. If there is none, a new job starts.
     pub fn fence(&self) -> Fence {
         let mut progress = self.0.lock();
+        if let Progress { job, state: FenceState::Failed, failed, .. } = &mut *progress {
+            failed.push(*job);
+        }
         if progress.state != FenceState::Pending {
             progress.job += 1;
             progress.state = FenceState::Pending;

@@ -14,6 +14,12 @@ pub struct Timing {
 }
 
 impl Timing {
+    /// Whether a display can have it: 1 to 10,000 Hz, and a picture within the scan.
+    pub fn is_possible(&self) -> bool {
+        (Span::from_hz(10_000.0)..=Span::from_hz(1.0)).contains(&self.refresh)
+            && (1..=self.total_lines).contains(&self.visible_lines)
+    }
+
     /// The time that one scanline takes.
     pub fn line(&self) -> Span {
         self.refresh / i64::from(self.total_lines.max(1))

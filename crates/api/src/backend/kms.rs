@@ -72,6 +72,14 @@ impl KmsBackend {
         Refusal::Lost(loss)
     }
 
+    fn keep_vblanks_coming(&self) {
+        let State { watching, loss, .. } = *self.state.lock();
+        if watching && loss.is_none() && self.output.capabilities().vblank {
+            // The status probe finds out why, if this fails.
+            let _ = self.output.request_vblank();
+        }
+    }
+
     /// The current loss, after an attempt to end `known`.
     fn probe(&self, known: Option<Loss>) -> Option<Loss> {
         match (self.output.status(), known) {
@@ -132,19 +140,16 @@ impl Backend for KmsBackend {
             }
             None => {}
         }
-        let (fact, wants_vblank) = {
-            let mut state = self.state.lock();
-            (state.facts.pop_front(), state.watching && state.loss.is_none())
-        };
-        if fact.is_none() && wants_vblank && self.output.capabilities().vblank {
-            // The status probe finds out why, if this fails.
-            let _ = self.output.request_vblank();
+        let fact = self.state.lock().facts.pop_front();
+        if fact.is_none() {
+            self.keep_vblanks_coming();
         }
         fact
     }
 
     fn set_watching(&self, watching: bool, _now: Time) {
         self.state.lock().watching = watching;
+        self.keep_vblanks_coming();
     }
 
     fn maintain(&self, now: Time) -> Time {
@@ -194,14 +199,20 @@ impl Backend for KmsBackend {
     }
 
     fn create_buffer(&self, size: (u32, u32), format: Fourcc) -> Result<(Allocation, u32), Error> {
-        let dumb = DumbBuffer::new(self.output.device(), size.0, size.1, format)?;
+        let dumb =
+            DumbBuffer::new(self.output.device(), size.0, size.1, format).map_err(buffer_error)?;
         let (handle, pitch) = (Box::new(dumb.framebuffer().clone()), dumb.pitch());
         Ok((Allocation { handle, memory: Some(Box::new(dumb)) }, pitch))
     }
 
     fn import_buffer(&self, image: &DmaBuf<'_>) -> Result<Allocation, Error> {
-        let handle = Box::new(Framebuffer::import(self.output.device(), image)?);
+        let handle =
+            Box::new(Framebuffer::import(self.output.device(), image).map_err(buffer_error)?);
         Ok(Allocation { handle, memory: None })
+    }
+
+    fn check_mode(&self, choice: ModeChoice) -> Result<(), Error> {
+        Ok(self.output.find_mode(choice).map(drop)?)
     }
 
     fn set_mode(&self, choice: ModeChoice, _now: Time) -> Result<(), Error> {
@@ -250,6 +261,14 @@ pub(super) fn timing_of(mode: &Mode) -> Timing {
         refresh: mode.period().into(),
         total_lines: mode.total_lines(),
         visible_lines: mode.visible_lines(),
+    }
+}
+
+/// A bad buffer is the same error on every kind of display.
+fn buffer_error(error: vline_kms::Error) -> Error {
+    match error {
+        vline_kms::Error::BadBuffer { reason, .. } => Error::BadBuffer(reason),
+        other => other.into(),
     }
 }
 

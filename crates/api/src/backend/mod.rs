@@ -56,9 +56,14 @@ pub trait Backend: Debug + Send + Sync {
         Err(Error::Unsupported("dma-buf import"))
     }
 
-    /// Changes the mode. A [`Fact::Mode`] follows.
-    fn set_mode(&self, _mode: ModeChoice, _now: Time) -> Result<(), Error> {
+    /// Whether the display has this mode.
+    fn check_mode(&self, _mode: ModeChoice) -> Result<(), Error> {
         Err(Error::Unsupported("modes to choose from"))
+    }
+
+    /// Changes the mode. A [`Fact::Mode`] follows.
+    fn set_mode(&self, mode: ModeChoice, _now: Time) -> Result<(), Error> {
+        self.check_mode(mode)
     }
 
     /// Turns variable refresh on or off. A [`Fact::Mode`] follows.

@@ -110,24 +110,13 @@ impl Backend for ModelBackend {
         Ok((Allocation { handle: Box::new(()), memory: Some(Box::new(memory)) }, pitch))
     }
 
+    fn check_mode(&self, choice: ModeChoice) -> Result<(), Error> {
+        in_mode(self.state.lock().model.profile().clone(), choice).map(drop)
+    }
+
     fn set_mode(&self, choice: ModeChoice, now: Time) -> Result<(), Error> {
         let model = &mut self.state.lock().model;
-        let mut profile = model.profile().clone();
-        match choice {
-            ModeChoice::Default => {}
-            ModeChoice::Exact(mode) => {
-                profile.width = mode.size().0;
-                profile.timing = super::kms::timing_of(&mode);
-            }
-            ModeChoice::Listed { size, hertz } => {
-                let (width, height) = size.unwrap_or((profile.width, profile.timing.visible_lines));
-                let hertz = hertz.unwrap_or(profile.timing.refresh.as_hz());
-                // It lists every mode that there can be.
-                Mode::custom(width, height, hertz)?;
-                profile = profile.sized(width, height);
-                profile.timing.refresh = Span::from_hz(hertz);
-            }
-        }
+        let profile = in_mode(model.profile().clone(), choice)?;
         model.set_mode(profile.width, profile.timing, model.refresh_mode(), now);
         Ok(())
     }
@@ -137,6 +126,25 @@ impl Backend for ModelBackend {
         model.set_mode(model.profile().width, model.profile().timing, mode, now);
         Ok(())
     }
+}
+
+fn in_mode(mut profile: Profile, choice: ModeChoice) -> Result<Profile, Error> {
+    match choice {
+        ModeChoice::Default => {}
+        ModeChoice::Exact(mode) => {
+            profile.width = mode.size().0;
+            profile.timing = super::kms::timing_of(&mode);
+        }
+        ModeChoice::Listed { size, hertz } => {
+            let (width, height) = size.unwrap_or((profile.width, profile.timing.visible_lines));
+            let hertz = hertz.unwrap_or(profile.timing.refresh.as_hz());
+            // It lists every mode that there can be.
+            Mode::custom(width, height, hertz)?;
+            profile = profile.sized(width, height);
+            profile.timing.refresh = Span::from_hz(hertz);
+        }
+    }
+    Ok(profile)
 }
 
 struct Heap(Vec<u8>);

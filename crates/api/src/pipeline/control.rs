@@ -12,7 +12,7 @@ impl Pipeline {
     pub fn suspend(&self) -> Result<(), Error> {
         let mut locked = self.shared.lock();
         locked.engine_mut().suspend();
-        locked.wait_for(&Goal::Blanked, Time::NEVER).map(drop)
+        locked.wait_until_black()
     }
 
     /// Starts again, as configured before. The next interval and schedule calls apply at once.
@@ -49,6 +49,7 @@ impl Pipeline {
     /// changes, make new buffers.
     pub fn set_mode(&self, mode: ModeChoice) -> Result<(), Error> {
         self.availability()?;
+        self.display().backend.check_mode(mode)?;
         self.blank()?;
         self.display().backend.set_mode(mode, self.now())?;
         self.settle()

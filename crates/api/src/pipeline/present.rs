@@ -69,6 +69,10 @@ impl Pipeline {
         if locked.engine.awaits_origin(token) {
             locked.wait_for(&Goal::OriginOf(token), Time::NEVER)?;
             locked.engine.availability_since(interruptions)?;
+            if matches!(locked.engine.statistics(token), Ok(Some(ended)) if ended.shown().is_none())
+            {
+                return Ok(Presented::Discarded);
+            }
         }
         locked.commit();
         Ok(Presented::Queued)
@@ -83,7 +87,7 @@ impl Pipeline {
     pub fn blank(&self) -> Result<(), Error> {
         let mut locked = self.shared.lock();
         locked.engine_mut().blank();
-        locked.wait_for(&Goal::Blanked, Time::NEVER).map(drop)
+        locked.wait_until_black()
     }
 
     /// Waits until a buffer is neither queued nor on screen, and returns whether it is. The buffer
@@ -134,8 +138,8 @@ impl Pipeline {
             self.check_owner(&plane.buffer)?;
             let Plane { source, destination, .. } = *plane;
             let fill = (index == 0).then_some(screen);
-            let (source, destination) = place_rects(source, destination, plane.buffer.size(), fill)
-                .map_err(|reason| Error::PlanesRejected(reason.into()))?;
+            let (source, destination) = Rect::place(source, destination, plane.buffer.size(), fill)
+                .map_err(|reason| Error::PlanesRejected(reason.to_string()))?;
             Ok(Layer { buffer: plane.buffer.clone(), source, destination })
         };
         planes.iter().enumerate().map(place).collect()
@@ -144,15 +148,4 @@ impl Pipeline {
     fn check_owner(&self, buffer: &Buffer) -> Result<(), Error> {
         (buffer.display() == self.display().id).then_some(()).ok_or(Error::ForeignBuffer)
     }
-}
-
-fn place_rects(
-    s: Option<Rect>,
-    d: Option<Rect>,
-    size: (u32, u32),
-    fill: Option<(u32, u32)>,
-) -> Result<(Rect, Rect), &'static str> {
-    // TEMP
-    let s = s.unwrap_or(Rect::sized(size));
-    Ok((s, d.unwrap_or(Rect::sized(fill.unwrap_or((s.width, s.height))))))
 }

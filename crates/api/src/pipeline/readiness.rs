@@ -39,9 +39,12 @@ impl Locked<'_> {
     pub fn update_readiness(&self) {
         for (kind, slot) in EventType::ALL.into_iter().zip(&self.shared.ready_events) {
             let Some(event) = slot.get() else { continue };
-            let ready = self.engine.outlook(kind, None, self.now) == Outlook::Now
-                || self.readiness.interruptions[kind as usize] != self.engine.interruptions()
-                || (kind == EventType::Origin && self.unreported_hang() <= self.now);
+            let ready = match kind {
+                // A poll would return the hang and leave the origin, and so never clear the fd.
+                EventType::Origin if self.is_gpu_hung() => self.unreported_hang() <= self.now,
+                _ => self.engine.outlook(kind, None, self.now) == Outlook::Now,
+            } || self.readiness.interruptions[kind as usize]
+                != self.engine.interruptions();
             if ready { event.set() } else { event.reset() }
         }
     }
@@ -52,6 +55,10 @@ impl Locked<'_> {
             .map(|_| self.unreported_hang())
             .filter(|&from| from > self.now)
             .unwrap_or(Time::NEVER)
+    }
+
+    pub fn is_gpu_hung(&self) -> bool {
+        self.engine.gpu_hang().is_some_and(|(from, _)| from <= self.now)
     }
 
     fn unreported_hang(&self) -> Time {

@@ -1,9 +1,14 @@
 //! Setting the interval and scheduling frame events.
 
+use vline_events::Outlook;
+
 use super::Pipeline;
 use crate::{
     Error, Event, EventType, FittedInterval, Interval, Period, Placement, Scheduled, Span, Time,
 };
+
+/// How soon an event loop looks again for an origin that has no time yet.
+const LOOK_AGAIN: Span = Span::from_micros(500);
 
 /// A request for [`Pipeline::schedule_frame_event`].
 #[derive(Clone, Copy, Debug)]
@@ -86,13 +91,19 @@ impl Pipeline {
         Ok(self.shared.lock().engine_mut().schedule(kind, placement, signals)?)
     }
 
-    /// When the next origin is due, for an event loop that takes a time to wake at. It is in the
-    /// past while the origin is withheld, and `None` while no origins are coming.
+    /// When to poll for the next origin, for an event loop that takes a time to wake at.
+    ///
+    /// While the origin is withheld that is a little ahead, so the loop neither spins nor oversleeps.
+    /// It is `None` until the origin is scheduled, and while the pipeline is unavailable.
     pub fn next_origin(&self) -> Option<Time> {
         let locked = self.shared.lock();
-        match locked.engine.outlook(EventType::Origin, None, locked.now) {
-            vline_events::Outlook::Now => Some(locked.now),
-            _ => locked.engine.next_origin(),
-        }
+        locked.engine.availability().ok()?;
+        locked.engine.check_wait(EventType::Origin, None).ok()?;
+        let hung = locked.is_gpu_hung();
+        Some(match locked.engine.outlook(EventType::Origin, None, locked.now) {
+            Outlook::Now if !hung => locked.now,
+            Outlook::At(due) => due,
+            Outlook::Now | Outlook::Blocked => locked.now + LOOK_AGAIN,
+        })
     }
 }

@@ -47,6 +47,9 @@ pub(super) struct State {
 impl Shared {
     pub fn new(display: Display) -> Result<Arc<Self>, Error> {
         let info = display.info();
+        if !info.timing.is_possible() {
+            return Err(Error::ImpossibleTiming(info.timing));
+        }
         let epoll =
             if display.timebase.is_counted() { None } else { Some(watch(display.backend.fd())?) };
         let state = State {
@@ -196,13 +199,19 @@ impl Locked<'_> {
     /// Sleeps until a goal is reached or `limit` has come, and returns whether it was reached.
     pub fn wait_for(&mut self, goal: &Goal, limit: Time) -> Result<bool, Error> {
         self.advance();
-        while self.alarm_for(goal).time() > self.now {
-            if self.now >= limit {
-                return Ok(false);
+        loop {
+            let alarm = self.alarm_for(goal);
+            let reached = alarm.time() <= self.now;
+            if reached || self.now >= limit {
+                return Ok(reached);
             }
-            self.sleep(goal, Alarm::About(limit), &[])?;
+            self.sleep(goal, alarm.earlier(Alarm::About(limit)), &[])?;
         }
-        Ok(true)
+    }
+
+    pub fn wait_until_black(&mut self) -> Result<(), Error> {
+        self.wait_for(&Goal::Blanked, Time::NEVER)?;
+        if self.engine.was_blank_refused() { Err(Error::BlankRefused) } else { Ok(()) }
     }
 
     fn publish(&mut self) {

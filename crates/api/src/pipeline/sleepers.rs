@@ -56,7 +56,12 @@ impl Locked<'_> {
                 return self.service_alarm();
             }
             Goal::Service { .. } => true,
-            Goal::OriginOf(token) => !engine.awaits_origin(*token),
+            // The frame may be ready, so that any delay here comes out of its lead.
+            Goal::OriginOf(token) if engine.awaits_origin(*token) => {
+                let due = engine.next_origin().filter(|&due| due > self.now);
+                return due.map_or(Alarm::NEVER, Alarm::Sharp);
+            }
+            Goal::OriginOf(_) => true,
             Goal::Free(buffer) => {
                 buffer.is_free() || matches!(availability, Err(Unavailable::Lost(_)))
             }

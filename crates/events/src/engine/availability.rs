@@ -26,8 +26,8 @@ pub(super) struct Availability {
 #[derive(Clone, Copy, Debug)]
 struct PhaseSearch {
     until: Time,
-    /// The latest flips, oldest first.
-    flips: [Option<Time>; 4],
+    /// The latest flips, oldest first, each with the time since its commit.
+    flips: [Option<(Time, Span)>; 4],
 }
 
 impl Availability {
@@ -140,15 +140,19 @@ impl<S: Clone> Engine<S> {
     }
 
     /// Learns from a flip on a display without vblank events.
-    pub(super) fn observe_flip(&mut self, at: Time, now: Time) {
-        let refresh = self.grid.timing.refresh;
+    pub(super) fn observe_flip(&mut self, committed: Time, at: Time, now: Time) {
+        let (refresh, blanking) = (self.grid.timing.refresh, self.grid.timing.blanking());
         if let Some(search) = &mut self.availability.search {
-            search.flips = [search.flips[1], search.flips[2], search.flips[3], Some(at)];
+            let took = at - committed;
+            search.flips = [search.flips[1], search.flips[2], search.flips[3], Some((at, took))];
             match search.flips {
                 // NVIDIA completes a commit at once if no plane was active before it.
                 [.., None, _] => return,
-                // Three flips within one refresh cannot each have waited for one.
-                [Some(_), Some(earlier), ..] if at - earlier < refresh => {
+                // Three flips within one refresh cannot each have waited for one. Nor can two that
+                // took less than one blanking, however long this program paused between them.
+                [Some(_), Some((earlier, _)), Some((_, last_took)), _]
+                    if at - earlier < refresh || last_took + took < blanking =>
+                {
                     self.availability.flips_at_once = true;
                     self.grid.clock.restart(ClockKind::Synthetic, refresh, now);
                 }

@@ -19,6 +19,8 @@ pub(super) struct Screen {
     pub pending: Option<Pending>,
     /// Black frames to commit before any other.
     pub blanks_owed: u8,
+    /// The display would not take the latest black frame.
+    pub blank_refused: bool,
     /// Ended frames whose buffers may be on screen.
     pub holding: Vec<Token>,
     /// Where the frame on screen appeared, with the fraction of its target.
@@ -52,6 +54,7 @@ impl Screen {
         self.pending = None;
         self.retry = None;
         self.blanks_owed = 0;
+        self.blank_refused = false;
     }
 }
 
@@ -81,6 +84,7 @@ impl<S: Clone> Engine<S> {
             in_time = since <= self.grid.deadline(frame.slot.target);
         } else {
             self.screen.blanks_owed -= 1;
+            self.screen.blank_refused = false;
         }
         self.screen.pending =
             Some(Pending { commit, at: now, aim: plan.aim, in_time, tear_refused });
@@ -124,6 +128,7 @@ impl<S: Clone> Engine<S> {
             }
             Refusal::Busy | Refusal::Rejected => {
                 tracing::warn!(token = token.map(Token::serial), ?refusal, "commit refused");
+                self.screen.blank_refused |= token.is_none();
                 GivenUp::Rejected
             }
         };

@@ -37,7 +37,10 @@ impl<S: Clone> Engine<S> {
             pending.commit.kind = FlipKind::Synchronized;
             pending.tear_refused = pending.at < self.grid.deadline(refresh);
         }
-        let follows_commit = timestamp > pending.at - self.grid.refresh() / 2;
+        // A driver without vblanks stamps a flip as it happens, so never before its commit.
+        let slack =
+            if self.capabilities.vblank_events { self.grid.refresh() / 2 } else { Span::ZERO };
+        let follows_commit = timestamp >= pending.at - slack;
         let stamp = if pending.commit.kind == FlipKind::Torn {
             // The event of a torn flip carries the time of the last vblank.
             Stamp::Estimated(now.min(pending.at + self.grid.margin.get()))
@@ -50,7 +53,7 @@ impl<S: Clone> Engine<S> {
             if self.grid.is_variable() || self.capabilities.vblank_events {
                 self.handle_refresh(at, now);
             } else if self.clock_kind() == ClockKind::Estimated {
-                self.observe_flip(at, now);
+                self.observe_flip(pending.at, at, now);
             }
         }
         self.show(pending, stamp);

@@ -9,7 +9,8 @@ use crate::{GivenUp, InvalidArgument, Outcome, Tearing, Time, Token};
 pub enum Presented {
     /// The frame will be shown.
     Queued,
-    /// Its token is from before a suspend or a loss of the display.
+    /// Its token is from before a suspend or a loss of the display, or a blank ended its wait for
+    /// an origin.
     Discarded,
 }
 
@@ -104,6 +105,11 @@ impl<S: Clone> Engine<S> {
         if self.availability.loss.is_none() {
             self.screen.blanks_owed = self.screen.blanks_owed.max(1);
         }
+    }
+
+    /// Whether the display refused the latest black screen, and so shows what it did before.
+    pub fn was_blank_refused(&self) -> bool {
+        self.screen.blank_refused
     }
 
     /// Whether a black screen is ordered and not yet shown.

@@ -151,13 +151,17 @@ impl Output {
         result
     }
 
+    /// The mode that [`set_mode`](Self::set_mode) would set.
+    pub fn find_mode(&self, choice: ModeChoice) -> Result<Mode, Error> {
+        let device = self.device();
+        device.connector_named(&device.connectors()?, &self.name)?.choose_mode(device, choice)
+    }
+
     /// Changes the mode and shows black, as [`blank`](Self::blank) does. On an error the old mode
     /// and picture stay.
     pub fn set_mode(&self, choice: ModeChoice) -> Result<Mode, Error> {
-        let device = self.device();
-        let connectors = device.connectors()?;
-        let mode = device.connector_named(&connectors, &self.name)?.choose_mode(device, choice)?;
-        let screen = Screen::new(device, mode)?;
+        let mode = self.find_mode(choice)?;
+        let screen = Screen::new(self.device(), mode)?;
         let state = &mut *self.state.lock();
         self.modeset(&mut state.scanout, &screen, screen.black())
             .map_err(|cause| self.commit_failed(format!("set {mode}"), cause))?;

@@ -28,6 +28,28 @@ impl Rect {
         Self { x: 0, y: 0, width, height }
     }
 
+    /// Checks a plane's source and destination, and fills in those that are left out.
+    ///
+    /// The source is then all of a buffer of `buffer_size`. The destination is in the top left
+    /// corner, of the size `fill` or else unscaled.
+    pub fn place(
+        source: Option<Self>,
+        destination: Option<Self>,
+        buffer_size: (u32, u32),
+        fill: Option<(u32, u32)>,
+    ) -> Result<(Self, Self), CommitError> {
+        let source = source.unwrap_or(Self::sized(buffer_size));
+        let default = Self::sized(fill.unwrap_or((source.width, source.height)));
+        let destination = destination.unwrap_or(default);
+        if source.is_empty() || destination.is_empty() {
+            return Err(CommitError::Invalid("a rectangle is empty; leave its plane out instead"));
+        }
+        if !source.lies_within(buffer_size) {
+            return Err(CommitError::Invalid("a source rectangle must lie within its buffer"));
+        }
+        Ok((source, destination))
+    }
+
     fn is_empty(self) -> bool {
         self.width == 0 || self.height == 0
     }
@@ -73,17 +95,9 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    /// `fill` is the size to scale to by default, if any.
     pub fn new(plane: &Plane<'_>, fill: Option<(u32, u32)>) -> Result<Self, CommitError> {
-        let source = plane.source.unwrap_or(Rect::sized(plane.buffer.size()));
-        let default = Rect::sized(fill.unwrap_or((source.width, source.height)));
-        let destination = plane.destination.unwrap_or(default);
-        if source.is_empty() || destination.is_empty() {
-            return Err(CommitError::Invalid("a rectangle is empty; leave its plane out instead"));
-        }
-        if !source.lies_within(plane.buffer.size()) {
-            return Err(CommitError::Invalid("a source rectangle must lie within its buffer"));
-        }
+        let (source, destination) =
+            Rect::place(plane.source, plane.destination, plane.buffer.size(), fill)?;
         Ok(Self { buffer: plane.buffer.clone(), source, destination })
     }
 
