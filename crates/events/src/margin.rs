@@ -7,12 +7,13 @@ const LEAST: Span = Span::from_micros(50);
 /// a shorter margin costs about one frame in as many.
 const RAISE: f64 = 1.5;
 const DECAY: f64 = 1.0 - 1.0 / 8192.0;
-/// A commit with this much more room than the margin says nothing about the margin.
+/// A commit with this much more room than the margin is no proof that a shorter one would do.
 const UNINFORMATIVE: Span = Span::from_millis(2);
 
 #[derive(Debug)]
 pub(crate) struct CommitMargin {
     margin: Span,
+    assumed: Span,
     most: Span,
     /// The room that the latest miss had. One lucky hit does not take the margin under it.
     missed_with: Span,
@@ -20,7 +21,7 @@ pub(crate) struct CommitMargin {
 
 impl CommitMargin {
     pub fn new(assumed: Span, most: Span) -> Self {
-        Self { margin: assumed.min(most), most, missed_with: Span::ZERO }
+        Self { margin: assumed.min(most), assumed, most, missed_with: Span::ZERO }
     }
 
     pub fn get(&self) -> Span {
@@ -30,6 +31,9 @@ impl CommitMargin {
     /// A frame that was ready `room` before blanking made its refresh.
     pub fn hit(&mut self, room: Span) {
         if room > self.margin + UNINFORMATIVE {
+            // Without this, rare hiccups would ratchet the margin up for good.
+            self.set(self.margin.scaled(DECAY).max(self.assumed.min(self.margin)));
+            self.missed_with = self.missed_with.scaled(DECAY);
             return;
         }
         let proven = room.max(self.missed_with.scaled(RAISE));
@@ -49,5 +53,63 @@ impl CommitMargin {
 
     fn set(&mut self, margin: Span) {
         self.margin = margin.max(LEAST).min(self.most);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ASSUMED: Span = Span::from_micros(500);
+    const MOST: Span = Span::from_millis(8);
+
+    /// Misses in 30,000 frames that are ready just at their deadlines.
+    fn misses(margin: &mut CommitMargin, needed: Span) -> usize {
+        let missed = |_: &u32| {
+            let room = margin.get();
+            if room < needed {
+                margin.miss(room)
+            } else {
+                margin.hit(room)
+            }
+            room < needed
+        };
+        (0..30_000).filter(missed).count()
+    }
+
+    #[test]
+    fn it_settles_just_above_what_commits_need_and_seldom_misses() {
+        for needed in [100, 700, 3_000].map(Span::from_micros) {
+            let mut margin = CommitMargin::new(ASSUMED, MOST);
+            assert!(misses(&mut margin, needed) <= 15);
+            assert!((needed..=needed.scaled(RAISE)).contains(&margin.get()), "{margin:?}");
+        }
+    }
+
+    #[test]
+    fn it_stays_within_its_bounds() {
+        for (needed, bound) in [(Span::ZERO, LEAST), (MOST * 2, MOST)] {
+            let mut margin = CommitMargin::new(ASSUMED, MOST);
+            misses(&mut margin, needed);
+            assert_eq!(margin.get(), bound);
+        }
+    }
+
+    #[test]
+    fn a_frame_that_missed_its_deadline_does_not_raise_it() {
+        let mut margin = CommitMargin::new(ASSUMED, MOST);
+        margin.miss(ASSUMED / 2);
+        assert_eq!(margin.get(), ASSUMED);
+    }
+
+    #[test]
+    fn rare_hiccups_do_not_add_up() {
+        let (mut margin, ample) = (CommitMargin::new(ASSUMED, MOST), Span::from_millis(12));
+        for _ in 0..10 {
+            margin.miss(ample);
+            assert_eq!(margin.get(), ASSUMED.scaled(RAISE));
+            (0..4_000).for_each(|_| margin.hit(ample));
+            assert_eq!(margin.get(), ASSUMED);
+        }
     }
 }

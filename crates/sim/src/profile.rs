@@ -124,6 +124,8 @@ impl Profile {
             driver: "nvidia-drm vblank=1",
             vblank_events: true,
             timestamp_error: micros(0, 30),
+            // Opening a display makes the first commit. Only a probe has to allow for it.
+            first_commit_at_once: false,
             ..Self::nvidia()
         }
     }

@@ -27,7 +27,10 @@ impl Scan {
 
     /// With variable refresh, ends the wait for a frame that is there from `through` on.
     pub fn hasten(&mut self, through: Time) {
-        self.upcoming = self.upcoming.min((through + self.blanking).max(self.last + self.shortest));
+        if self.longest > self.shortest {
+            let soonest = (through + self.blanking).max(self.last + self.shortest);
+            self.upcoming = self.upcoming.min(soonest);
+        }
     }
 
     pub fn step(&mut self) {

@@ -13,6 +13,9 @@ use crate::{Span, Time};
 const WINDOW: usize = 128;
 /// A few samples can suggest any slope. Real rates are within this share of the mode's.
 const RATE_TOLERANCE: f64 = 0.002;
+/// The slope's error falls with the number of samples times the refreshes that they span. At this
+/// product, some 17 frames, it is as good a guide as the mode's rate.
+const EQUAL_EVIDENCE: f64 = 300.0;
 
 #[derive(Debug)]
 pub(super) struct Envelope {
@@ -52,11 +55,13 @@ impl Envelope {
             middle += point.0 / self.samples.len() as f64;
         }
         let nominal = self.nominal_nanos;
-        let period_nanos = hull
+        let fitted = hull
             .windows(2)
             .find(|edge| edge[1].0 >= middle)
             .map_or(nominal, |edge| slope(edge[0], edge[1]))
             .clamp(nominal * (1.0 - RATE_TOLERANCE), nominal * (1.0 + RATE_TOLERANCE));
+        let evidence = self.samples.len() as f64 * hull[0].0.abs() / EQUAL_EVIDENCE;
+        let period_nanos = fitted + (nominal - fitted) / (1.0 + evidence * evidence);
         let lowest = hull.iter().map(|(x, y)| y - x * period_nanos).fold(0.0, f64::min);
         *line = Line { position, time: timestamp + Span::from_nanos_f64(lowest), period_nanos };
     }

@@ -4,6 +4,8 @@
 //! are counted from the time that has passed.
 
 mod envelope;
+#[cfg(test)]
+mod tests;
 mod tracker;
 
 use std::ops::{Add, Sub};
@@ -18,6 +20,10 @@ const OUTLIERS_TO_RELOCK: u8 = 3;
 const SILENCE: Span = Span::from_secs(2);
 /// An older timestamp is left over from before an interruption.
 const STALE: Span = Span::from_millis(500);
+
+/// Every other target of 40 or 24 Hz on a 60 Hz mode lies halfway between two refreshes. Rounding
+/// turns this much earlier, so that jitter does not send them now one way and now the other.
+const TIE_BREAK: f64 = 1.0 / 64.0;
 
 /// Where the times of refreshes come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +52,7 @@ pub(crate) struct Position(pub f64);
 
 impl Position {
     pub fn nearest_refresh(self) -> Self {
-        Self(self.0.round())
+        Self((self.0 + TIE_BREAK).round())
     }
 
     pub fn next_refresh(self) -> Self {

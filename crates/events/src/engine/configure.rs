@@ -4,7 +4,10 @@ use super::Engine;
 use crate::clock::Position;
 use crate::frame::Hold;
 use crate::settings::{EventSetting, Pace};
-use crate::{EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, Span};
+use crate::{
+    EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, RefreshMode, Span,
+    Time, Timing,
+};
 
 /// Where a scheduled event falls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +43,23 @@ impl<S: Clone> Engine<S> {
     /// The interval lengths that give an even cadence, shortest first.
     pub fn even_intervals(&self) -> impl Iterator<Item = Span> + use<S> {
         Interval::even_lengths(self.grid.timing.refresh)
+    }
+
+    /// Positions count refreshes, so those of frames under way are scaled to keep their times.
+    pub(super) fn handle_mode(&mut self, timing: Timing, mode: RefreshMode, now: Time) {
+        let scale = self.grid.timing.refresh / timing.refresh;
+        let present = self.grid.clock.position_at(now);
+        let rescale = |position: &mut Position| *position = present + (*position - present) * scale;
+        for frame in &mut self.frames {
+            rescale(&mut frame.slot.target);
+            rescale(&mut frame.first_target);
+            frame.slot.step = (frame.slot.step * scale).max(1.0);
+        }
+        if let Some(pending) = &mut self.screen.pending {
+            rescale(&mut pending.aim);
+        }
+        self.grid.set_mode(timing, mode, &self.capabilities);
+        self.find_phase(now);
     }
 
     /// Schedules or disables an event, and replaces its ancillary events.

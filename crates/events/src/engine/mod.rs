@@ -90,10 +90,7 @@ impl<S: Clone> Engine<S> {
         match fact {
             Fact::Refresh(timestamp) => self.handle_refresh(timestamp, now),
             Fact::Flip { id, at } => self.handle_flip(id, at, now),
-            Fact::Mode(timing, mode) => {
-                self.grid.set_mode(timing, mode, &self.capabilities);
-                self.find_phase(now);
-            }
+            Fact::Mode(timing, mode) => self.handle_mode(timing, mode, now),
             Fact::Lost(loss) => self.handle_loss(loss),
             Fact::Restored => self.handle_restore(now),
         }

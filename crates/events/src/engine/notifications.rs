@@ -52,20 +52,27 @@ impl<S: Clone> Engine<S> {
         self.notify(EventType::Vblank, Notice { time, count, token: None });
     }
 
-    /// Stands in for vblank events that the driver does not have or has stopped sending.
+    /// Stands in for vblank events that the driver does not have or has stopped sending. It keeps
+    /// count while they are disabled too, so that none from before is reported once they are not.
     pub(super) fn signal_timed_vblanks(&mut self, now: Time) {
-        if self.vblank_timer() <= now {
+        if self.stand_in_due() <= now {
             let clock = &self.grid.clock;
             // The nudge keeps a time that was rounded down from counting as the refresh before.
             let position = (clock.position_at(now) + 1e-6).last_refresh();
-            self.count_refresh(position, clock.time_at(position));
+            let time = clock.time_at(position);
+            match self.notifications.last_refresh {
+                Some(_) => self.count_refresh(position, time),
+                None => self.notifications.last_refresh = Some((position, time)),
+            }
         }
     }
 
     pub(super) fn vblank_timer(&self) -> Time {
-        if self.configuration.active.event(EventType::Vblank).is_none() {
-            return Time::NEVER;
-        }
+        let enabled = self.configuration.active.event(EventType::Vblank);
+        enabled.map_or(Time::NEVER, |_| self.stand_in_due())
+    }
+
+    fn stand_in_due(&self) -> Time {
         let Some((position, time)) = self.notifications.last_refresh else {
             return Time::default();
         };

@@ -24,6 +24,9 @@ pub(super) struct Origins {
     pub unclaimed: ArrayVec<Slot, { Period::MAX.get() }>,
     /// The next origin was found due and had to wait.
     withheld: bool,
+    /// When the next origin is due, if nothing was then going to withhold it. It counts as
+    /// signalled from that time, however late the owner comes by.
+    unhindered: Option<Time>,
     stale_origins: u32,
 }
 
@@ -74,10 +77,14 @@ impl<S: Clone> Engine<S> {
         }
         loop {
             self.serve_early_tokens(now);
-            let Some(mut slot) = self.next_slot().filter(|slot| slot.origin.due <= now) else {
+            let unhindered = self.origins.unhindered.take();
+            let Some(mut slot) = self.next_slot() else { return };
+            let due = slot.origin.due;
+            if due > now {
                 self.origins.withheld = false;
+                self.origins.unhindered = (!self.must_withhold(due)).then_some(due);
                 return;
-            };
+            }
             self.origins.unclaimed.retain(|older| self.grid.deadline(older.target) >= now);
             if self.must_withhold(now) {
                 // Lapses are left until the release, after a late flip has moved the targets.
@@ -91,7 +98,7 @@ impl<S: Clone> Engine<S> {
                 self.origins.withheld = false;
                 continue;
             }
-            slot.origin.signalled = now;
+            slot.origin.signalled = unhindered.map_or(now, |since| since.clamp(due, now));
             self.origins.last_target = Some(slot.target);
             self.origins.unclaimed.push(slot);
             self.signal(EventType::Origin);
@@ -106,7 +113,9 @@ impl<S: Clone> Engine<S> {
                 && self.grid.target(frame.slot.target) <= now
                 && !self.screen.was_committed_in_time(frame.token())
         };
-        self.count(Hold::InFlight) + self.origins.unclaimed.len() >= self.depth()
+        let queued =
+            self.origins.unclaimed.iter().filter(|slot| self.grid.deadline(slot.target) >= now);
+        self.count(Hold::InFlight) + queued.count() >= self.depth()
             || self.frames.iter().any(overdue)
     }
 
