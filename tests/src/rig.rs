@@ -11,7 +11,7 @@ use vline::{
     Shown, Span, Token,
 };
 
-use crate::{World, ms, us};
+use crate::{World, assert_near, ms, us};
 
 /// The guest's vkms card.
 pub const VKMS: &str = "/dev/dri/card1";
@@ -101,8 +101,35 @@ impl Rig {
 
     /// Runs up to 500 frames, and returns their records once the last has ended.
     pub fn frames(&self, count: usize, work: Span) -> Vec<FrameRecord> {
-        let tokens: Vec<_> = (0..count).map(|_| self.frame(work)).collect();
+        self.records((0..count).map(|_| self.frame(work)))
+    }
+
+    /// Takes all the tokens first, and returns their records once the last has ended.
+    pub fn records(&self, tokens: impl IntoIterator<Item = Token>) -> Vec<FrameRecord> {
+        let tokens: Vec<_> = tokens.into_iter().collect();
         tokens.into_iter().map(|token| self.record(token)).collect()
+    }
+
+    /// Asserts that frames were shown at their targets, `spacing` apart.
+    #[track_caller]
+    pub fn assert_steady(&self, records: &[FrameRecord], spacing: Span) {
+        for record in records {
+            let shown = record.shown().unwrap_or_else(|| panic!("not shown: {record:?}"));
+            assert_eq!(shown.late, None, "{record:?}");
+            assert_near!(shown.at, record.target, self.tolerance());
+        }
+        for pair in records.windows(2) {
+            assert_near!(pair[1].target - pair[0].target, spacing, self.tolerance());
+            assert_eq!(pair[1].shown().unwrap().repeats, 0, "{pair:?}");
+        }
+    }
+
+    /// Asserts that frames' origins were due `lead` before their targets.
+    #[track_caller]
+    pub fn assert_leads(&self, records: &[FrameRecord], lead: Span) {
+        for record in records {
+            assert_near!(record.target - record.origin.unwrap().due, lead, self.tolerance());
+        }
     }
 
     /// A frame's record, once it has ended.
