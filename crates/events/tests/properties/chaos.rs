@@ -39,14 +39,18 @@ impl Owner {
         self.pump();
     }
 
-    /// Ends every disturbance. Tokens that were never presented stay as they are.
-    pub fn calm_down(&mut self) {
+    pub fn cure_display(&mut self) {
         self.unreliability = 0.0;
         let none = Span::ZERO;
         let cures = [Fault::BusyCommits(0.0), Fault::ZeroTimestamps(0.0), Fault::Restore];
         for cure in cures.into_iter().chain([Fault::SlowFlipEvents(none), Fault::Silence(none)]) {
             self.display.inject(cure, self.now);
         }
+    }
+
+    /// Ends every disturbance. Tokens that were never presented stay as they are.
+    pub fn calm_down(&mut self) {
+        self.cure_display();
         self.engine.resume(self.now);
         self.run_for(Span::from_secs(3));
         if self.engine.gpu_hang().is_some() {
@@ -132,6 +136,10 @@ impl Owner {
                 self.run_for(pause);
             }
             7 => self.engine.handle_fence(token, FenceState::Failed, now),
+            8 => {
+                let timeout = self.span(MS * 3_000) - MS;
+                assert_eq!(self.engine.set_hang_timeout(timeout).is_ok(), timeout > Span::ZERO);
+            }
             _ => {
                 let known = self.engine.statistics(token).is_ok();
                 assert_eq!(self.engine.add_input(token, now).is_ok(), known);

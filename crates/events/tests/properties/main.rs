@@ -29,7 +29,17 @@ fn run(mut profile: Profile, seed: u64) {
     (0..CALLS).for_each(|_| owner.act(kinds));
     owner.calm_down();
     assert_full_rate(&mut owner);
+    end_abruptly(&mut owner, kinds);
+}
+
+/// In the midst of more trouble, by a suspend. Every token must then be accounted for.
+fn end_abruptly(owner: &mut Owner, kinds: u64) {
+    (0..CALLS / 10).for_each(|_| owner.act(kinds));
+    owner.cure_display();
     owner.engine.suspend();
+    owner.run_for(Span::from_secs(1));
+    // The first blank may have met a refusal that was still in store.
+    owner.engine.blank();
     owner.run_for(Span::from_secs(1));
     assert!(!owner.engine.is_blanking());
     owner.ledger.assert_settled();

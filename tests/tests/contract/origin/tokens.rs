@@ -33,6 +33,18 @@ on_every_display! {
         rig.assert_steady(&rig.records(frames.map(|frame| rig.show(frame))), rig.refresh());
     }
 
+    fn o4_queued_signals_are_claimed_only_while_the_period_has_room(rig) {
+        rig.start(3, Span::ZERO);
+        rig.start(1, Span::ZERO);
+        rig.frames(1, ms(1));
+        let first = origin_within(&rig, Span::ZERO).unwrap();
+        assert!(origin_within(&rig, ms(2)).is_none());
+        let target = first.target();
+        drop(first);
+        let second = origin_within(&rig, Span::ZERO).unwrap();
+        assert_near!(second.target(), target + rig.refresh(), rig.tolerance());
+    }
+
     fn o4_a_signal_past_its_deadline_lapses_once_a_newer_one_is_due(rig) {
         rig.start(2, ms(24));
         let first = rig.next_origin().unwrap();
