@@ -96,7 +96,8 @@ on_the_real_clock! {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         rig.schedule_frame_event(Schedule::vblank()).unwrap();
-        let [flip, vblank] = [EventType::Flip, EventType::Vblank].map(|kind| rig.event_fd(kind).unwrap());
+        let [flip, vblank] =
+            [EventType::Flip, EventType::Vblank].map(|kind| rig.event_fd(kind).unwrap());
         for _ in 0..3 {
             await_readable(vblank);
             try_wait(&rig, EventType::Vblank).notice();
@@ -113,7 +114,10 @@ on_the_real_clock! {
         let fd = rig.event_fd(EventType::Origin).unwrap();
         rig.suspend().unwrap();
         assert!(is_readable(fd));
-        assert_is!(try_wait(&rig, EventType::Origin), Err(Error::Unavailable(Unavailable::Suspended)));
+        assert_is!(
+            try_wait(&rig, EventType::Origin),
+            Err(Error::Unavailable(Unavailable::Suspended))
+        );
         rig.sleep(ms(40));
         assert!(!is_readable(fd));
         rig.resume();
@@ -143,7 +147,8 @@ on_the_real_clock! {
     fn w5_a_foreign_fd_counts_while_readable_and_is_never_read(rig) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
-        let (event, (idle, _open), (mut reader, writer)) = (auto(), pipe().unwrap(), pipe().unwrap());
+        let (event, (idle, _open), (mut reader, writer)) =
+            (auto(), pipe().unwrap(), pipe().unwrap());
         let polled = reader.try_clone().unwrap();
         let list = [idle.as_fd().into(), Waitable::Event(&event), polled.as_fd().into()];
         let (any, all) = (Wait::flip().or_any(&list), Wait::flip().and_all(&list[1..]));

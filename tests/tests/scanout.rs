@@ -150,3 +150,15 @@ fn guest_counted_the_previous_mode_and_picture_are_back_after_a_drop() {
     assert_eq!(state(), before);
     output.reacquire().unwrap();
 }
+
+#[test]
+#[ignore = "needs the guest kernel: run cargo xtask test"]
+fn guest_counted_a_new_mode_is_set_and_one_that_is_not_listed_leaves_the_picture() {
+    let rig = rig_on(&Device::open(VKMS).unwrap());
+    let picture = crc_of(&rig, &rig.buffers[5]);
+    rig.set_mode(ModeChoice::Listed { size: None, hertz: Some(500.0) }).unwrap_err();
+    assert_eq!(still_crc(), picture);
+    rig.set_mode(mode(120.0)).unwrap();
+    assert_eq!(rig.frame_interval().unwrap().0.refreshes, 2.0);
+    rig.assert_steady(&rig.frames(4, ms(1)), rig.refresh() * 2);
+}

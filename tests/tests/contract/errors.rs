@@ -79,9 +79,15 @@ on_every_display! {
                 assert_is!(error, Error::InvalidArgument(Bad::HangTimeout(_)));
             }
             let variable = rig.set_refresh_mode(RefreshMode::Variable);
-            assert_is!(refused(variable, "variable refresh", "capabilities"), Error::Unsupported(_));
+            assert_is!(
+                refused(variable, "variable refresh", "capabilities"),
+                Error::Unsupported(_)
+            );
             let unknown = rig.set_property(Object::Crtc, "no such", PropertyValue::Number(1), &[]);
-            assert_is!(unknown, Err(Error::Unsupported(_) | Error::Kms(kms::Error::BadProperty { .. })));
+            assert_is!(
+                unknown,
+                Err(Error::Unsupported(_) | Error::Kms(kms::Error::BadProperty { .. }))
+            );
             let mode = rig.set_mode(ModeChoice::Listed { size: Some((0, 0)), hertz: None });
             assert_is!(refused(mode, "0x0", "use"), Error::Kms(_));
         });
@@ -104,11 +110,15 @@ on_every_display! {
         let error = present(&[plane()], Tearing::Threshold(101), "101 %", "0 to 100");
         assert_is!(error, Error::InvalidArgument(Bad::Threshold(101)));
 
-        let mut present = |planes: &[Plane], cause, remedy| present(planes, Tearing::Never, cause, remedy);
+        let mut present =
+            |planes: &[Plane], cause, remedy| present(planes, Tearing::Never, cause, remedy);
         assert_is!(present(&[], "0 planes", "blank"), Error::PlaneCount { given: 0, .. });
         let five = [(); 5].map(|()| plane());
         assert_is!(present(&five, "5 planes", "use 1 to"), Error::PlaneCount { given: 5, .. });
-        assert_is!(present(&[Plane::new(&foreign)], "another display", "this one"), Error::ForeignBuffer);
+        assert_is!(
+            present(&[Plane::new(&foreign)], "another display", "this one"),
+            Error::ForeignBuffer
+        );
         assert_is!(present(&[Plane::new(borrowed)], "borrowed", "drop"), Error::PixelsBorrowed);
         for empty in [Rect { width: 0, ..all }, Rect { height: 0, ..all }] {
             for plane in [plane().source(empty), plane().destination(empty)] {

@@ -72,7 +72,8 @@ on_every_display! {
     fn p2_a_source_rectangle_shows_part_of_a_buffer(rig) {
         rig.start(1, ms(8));
         let (width, height) = rig.display().info().size;
-        let wide = rig.display().create_buffer_with((width + 64, height), Fourcc::Xrgb8888).unwrap();
+        let wide =
+            rig.display().create_buffer_with((width + 64, height), Fourcc::Xrgb8888).unwrap();
         let frame = rig.wait_origin().unwrap();
         let (token, source) = (frame.token(), Rect { x: 64, y: 0, width, height });
         rig.present(frame, &[Plane::new(&wide).source(source)]).unwrap();

@@ -34,7 +34,10 @@ on_every_display! {
         gpu.finish();
 
         let (record, shown, tolerance) = (rig.record(token), rig.shown(token), rig.tolerance());
-        assert_eq!((record.token, record.period, record.origin), (token, Period::TWO, Some(origin)));
+        assert_eq!(
+            (record.token, record.period, record.origin),
+            (token, Period::TWO, Some(origin))
+        );
         assert_near!(record.interval, rig.refresh(), us(20));
         assert_near!(record.offset, ms(20), us(40));
         assert_near!(origin.due, record.target - record.interval * 2 + ms(20), tolerance);
@@ -114,7 +117,10 @@ on_every_display! {
         let mut last = None;
         for _ in 0..12 {
             while let Some(record) = rig.next_record(&mut cursor) {
-                assert_eq!(record.shown().map(|shown| (shown.late, shown.repeats)), Some((None, 0)));
+                assert_eq!(
+                    record.shown().map(|shown| (shown.late, shown.repeats)),
+                    Some((None, 0))
+                );
                 let lead = record.ready.unwrap() - record.woke + rig.overhead() + margin;
                 rig.schedule_frame_event(Schedule::origin(record.interval - lead)).unwrap();
                 last = Some((record, lead));
@@ -142,7 +148,8 @@ on_every_profile! {
             assert_is!(result, Err(Error::UnknownFrame(UnknownFrame(named))) if named == token);
         }
         let mut cursor = Cursor::default();
-        let read: Vec<_> = std::iter::from_fn(|| Some(rig.next_record(&mut cursor)?.token)).collect();
+        let read: Vec<_> =
+            std::iter::from_fn(|| Some(rig.next_record(&mut cursor)?.token)).collect();
         assert_eq!((&read[..], cursor.skipped()), (&tokens[88..], 88));
     }
 

@@ -52,7 +52,8 @@ on_every_display! {
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         rig.schedule_frame_event(Schedule::disable(EventType::Flip)).unwrap();
         let pipeline = rig.pipeline.clone();
-        let waiter = rig.world.spawn(move || (pipeline.wait_frame_event(Wait::flip()), pipeline.now()));
+        let waiter =
+            rig.world.spawn(move || (pipeline.wait_frame_event(Wait::flip()), pipeline.now()));
         rig.sleep(ms(20));
         let shown = rig.shown(rig.frame(ms(1)));
         let (result, ended) = waiter.join();

@@ -93,7 +93,7 @@ impl Pipeline {
 
     /// When to poll for the next origin, for an event loop that takes a time to wake at.
     ///
-    /// While the origin is withheld that is a little ahead, so the loop neither spins nor oversleeps.
+    /// While it is withheld that is a little ahead, so the loop neither spins nor oversleeps.
     /// It is `None` until the origin is scheduled, and while the pipeline is unavailable.
     pub fn next_origin(&self) -> Option<Time> {
         let locked = self.shared.lock();

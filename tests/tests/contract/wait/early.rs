@@ -49,7 +49,11 @@ on_every_display! {
         let waited = waiter.join();
         let start = rig.shown(first).at;
         for (token, intervals) in tokens.into_iter().zip(1..) {
-            assert_near!(rig.record(token).target, start + rig.refresh() * intervals, rig.tolerance());
+            assert_near!(
+                rig.record(token).target,
+                start + rig.refresh() * intervals,
+                rig.tolerance()
+            );
             assert_near!(rig.shown(token).at, rig.record(token).target, rig.tolerance());
         }
         assert_near!(waited.target(), start + rig.refresh() * 3, rig.tolerance());

@@ -125,7 +125,9 @@ on_every_profile! {
             assert!(rig.wait_until_available(Span::MAX).unwrap());
             assert_eq!(rig.now(), restorer.join());
             assert_eq!(rig.availability(), Ok(()));
-            assert!(rig.frames(3, ms(1)).iter().all(|record| record.shown().unwrap().late.is_none()));
+            assert!(
+                rig.frames(3, ms(1)).iter().all(|record| record.shown().unwrap().late.is_none())
+            );
         }
     }
 
@@ -134,7 +136,8 @@ on_every_profile! {
         let (held, removed) = (rig.wait_origin().unwrap(), Unavailable::Lost(Loss::Removed));
         rig.monitor().inject(Fault::Lose(Loss::Removed));
         assert_is!(rig.wait_origin(), Err(Error::Unavailable(why)) if why == removed);
-        assert_is!(rig.wait_until_available(Span::MAX), Err(Error::Unavailable(why)) if why == removed);
+        let back = rig.wait_until_available(Span::MAX);
+        assert_is!(back, Err(Error::Unavailable(why)) if why == removed);
         let error = rig.present(held, &[rig.plane()]).unwrap_err().error;
         assert_is!(error, Error::Unavailable(why) if why == removed);
         rig.blank().unwrap();
