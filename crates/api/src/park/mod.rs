@@ -13,7 +13,7 @@ use vline_events::Time;
 
 pub(crate) use self::counted::{Scheduler, Service};
 pub use self::real::now;
-pub(crate) use self::real::{event_fd, poll_readable};
+pub(crate) use self::real::{event_fd, poll_readable, spin_until};
 use crate::Error;
 
 /// The most fds in one park: a wait's own, and the display's.

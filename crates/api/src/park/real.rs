@@ -28,6 +28,12 @@ pub fn now() -> Time {
     Time::default() + std::time::Duration::from(time).into()
 }
 
+pub(crate) fn spin_until(due: Time, interrupted: impl Fn() -> bool) {
+    while now() < due && !interrupted() {
+        std::hint::spin_loop();
+    }
+}
+
 pub(crate) fn event_fd() -> Result<EventFd, Error> {
     EventFd::from_flags(EfdFlags::EFD_CLOEXEC | EfdFlags::EFD_NONBLOCK)
         .map_err(Error::os("create an eventfd"))
@@ -87,9 +93,7 @@ impl Parker {
         let Alarm::Sharp(due) = alarm else { return self.sleep(alarm.time(), fds) };
         let wake_at = self.tail.wake_time(due, now() + SHORTEST_SLEEP);
         let Some(wake_at) = wake_at else {
-            while now() < due && !self.waker.is_woken() {
-                std::hint::spin_loop();
-            }
+            spin_until(due, || self.waker.is_woken());
             return Ok(Io::Quiet);
         };
         let io = self.sleep(wake_at, fds)?;

@@ -10,7 +10,7 @@ use crate::{Origin, Time, Token};
 /// A frame that has been started. Dropping it abandons the frame.
 #[must_use = "dropping a frame abandons it"]
 pub struct Frame {
-    ticket: Ticket,
+    pub(super) ticket: Ticket,
     /// Empty once the token is someone else's to end.
     pipeline: Weak<Shared>,
 }

@@ -15,7 +15,7 @@ use super::present::Arrangement;
 use super::queue::QueuedFrame;
 use super::readiness::Readiness;
 use super::sleepers::{Goal, Sleeper};
-use crate::park::{Alarm, Io, Service};
+use crate::park::{self, Alarm, Io, Service};
 use crate::{Display, Error, Event, EventType, Time, Unavailable};
 
 #[derive(Debug)]
@@ -42,6 +42,10 @@ pub(super) struct State {
     pub readiness: Readiness,
     pub watching: bool,
     pub stopping: bool,
+    /// Counts waits, so that the oldest is served first.
+    pub waits: u64,
+    /// A thread has run the engine up to this time, which may not have come yet.
+    run_to: Time,
 }
 
 impl Shared {
@@ -59,6 +63,8 @@ impl Shared {
             readiness: Readiness::default(),
             watching: true,
             stopping: false,
+            waits: 0,
+            run_to: Time::default(),
         };
         Ok(Arc::new_cyclic(|this: &Weak<Self>| Self {
             display,
@@ -77,8 +83,8 @@ impl Shared {
     }
 
     pub fn lock_after(&self, io: Io) -> Locked<'_> {
-        let mut locked =
-            Locked { shared: self, state: self.state.lock(), now: Time::default(), stale: false };
+        let (state, now) = (self.state.lock(), Time::default());
+        let mut locked = Locked { shared: self, state, now, lead: Lead::None, work: Work::Advance };
         locked.pump(io);
         locked
     }
@@ -100,14 +106,63 @@ pub(super) struct Locked<'a> {
     pub shared: &'a Shared,
     state: MutexGuard<'a, State>,
     pub now: Time,
-    /// The engine has had input since it last advanced.
-    stale: bool,
+    lead: Lead,
+    work: Work,
+}
+
+/// Whether `now` is ahead of the clock, and on whose account.
+#[derive(Clone, Copy, PartialEq)]
+enum Lead {
+    None,
+    Own,
+    Anothers,
+}
+
+/// What must be done before the lock is released.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Work {
+    Advance,
+    Wake,
+    Nothing,
 }
 
 impl Locked<'_> {
     pub fn engine_mut(&mut self) -> &mut Engine<Event> {
-        self.stale = true;
+        self.work = Work::Advance;
         &mut self.state.engine
+    }
+
+    /// Does now what is due a moment from now. With cold caches that takes several scanlines,
+    /// which would otherwise all come after the line that a wait should end on.
+    pub fn run_ahead(&mut self, to: Time) {
+        self.run_to = to;
+        self.pump(Io::Quiet);
+        self.lead = Lead::Own;
+    }
+
+    /// Spins, with the lock released, until the clock is where this thread ran ahead to. Returns
+    /// whether it had run ahead.
+    pub fn catch_up(&mut self) -> bool {
+        if self.lead != Lead::Own {
+            return false;
+        }
+        self.publish();
+        let until = self.now;
+        MutexGuard::unlocked(&mut self.state, || park::spin_until(until, || false));
+        self.lead = Lead::None;
+        self.read_clock();
+        self.run_commands();
+        true
+    }
+
+    fn read_clock(&mut self) {
+        let clock = self.shared.display.timebase.now();
+        self.now = clock.max(self.run_to);
+        self.lead = match self.lead {
+            _ if self.now == clock => Lead::None,
+            Lead::Own => Lead::Own,
+            _ => Lead::Anothers,
+        };
     }
 
     pub fn enqueue(&mut self, frame: QueuedFrame) {
@@ -117,15 +172,15 @@ impl Locked<'_> {
     }
 
     fn pump(&mut self, io: Io) {
-        let Display { backend, timebase, .. } = &self.shared.display;
-        self.now = timebase.now();
+        let backend = &self.shared.display.backend;
+        self.read_clock();
         if io == Io::Ready || backend.next_fact() <= self.now {
             while let Some(fact) = backend.poll_fact(self.now) {
                 if let Fact::Mode(..) | Fact::Restored = fact {
                     *self.shared.size.lock() = backend.info().size;
                     self.shared.tested.lock().clear();
                 }
-                self.now = timebase.now();
+                self.read_clock();
                 self.state.engine.handle_fact(fact, self.now);
             }
         }
@@ -143,19 +198,30 @@ impl Locked<'_> {
     }
 
     pub fn advance(&mut self) {
-        let State { engine, queue, watching, .. } = &mut *self.state;
+        let State { engine, watching, .. } = &mut *self.state;
         engine.advance(self.now);
-        while let Some(command) = engine.poll_command() {
-            match command {
-                Command::Signal(event) => event.set(),
-                Command::Release(token) => queue.retain(|frame| frame.token != token),
-            }
-        }
         let wanted = engine.availability() != Err(Unavailable::Suspended);
         if std::mem::replace(watching, wanted) != wanted {
             self.shared.display.backend.set_watching(wanted, self.now);
         }
-        self.stale = false;
+        self.work = Work::Wake;
+        self.run_commands();
+    }
+
+    fn run_commands(&mut self) {
+        // Nothing may be signalled early. The thread that ran ahead does this when it catches up.
+        if self.lead != Lead::None {
+            return;
+        }
+        while let Some(command) = self.state.engine.poll_command() {
+            match command {
+                Command::Signal(event) => event.set(),
+                Command::Release(token) => {
+                    self.queue.retain(|frame| frame.token != token);
+                    self.work = Work::Wake;
+                }
+            }
+        }
     }
 
     /// Makes the commits that are due.
@@ -165,10 +231,11 @@ impl Locked<'_> {
             let frame = self.queue.iter().find(|frame| Some(frame.token) == commit.frame);
             let layers = frame.map(|frame| frame.layers.clone()).unwrap_or_default();
             let now = self.now;
+            self.work = self.work.min(Work::Wake);
             self.publish();
             let result =
                 MutexGuard::unlocked(&mut self.state, || backend.commit(commit, &layers, now));
-            self.now = self.shared.display.timebase.now();
+            self.read_clock();
             self.state.engine.handle_commit(commit.id, result, self.now);
             self.pump(Io::Quiet);
         }
@@ -182,6 +249,10 @@ impl Locked<'_> {
         alarm: Alarm,
         fds: &[BorrowedFd<'_>],
     ) -> Result<(), Error> {
+        if self.catch_up() {
+            self.advance();
+            return Ok(());
+        }
         let timebase = &self.shared.display.timebase;
         let waker = timebase.waker()?;
         self.sleepers.push(Sleeper {
@@ -189,6 +260,7 @@ impl Locked<'_> {
             until: alarm.time(),
             waker: waker.clone(),
         });
+        self.work = self.work.min(Work::Wake);
         self.publish();
         let io = MutexGuard::unlocked(&mut self.state, || timebase.park(alarm, fds));
         self.sleepers.retain(|sleeper| sleeper.waker != waker);
@@ -215,16 +287,19 @@ impl Locked<'_> {
     }
 
     fn publish(&mut self) {
-        if self.stale {
+        if self.work == Work::Advance {
             self.advance();
         }
-        self.update_readiness();
-        self.wake_sleepers();
+        if std::mem::replace(&mut self.work, Work::Nothing) == Work::Wake {
+            self.update_readiness();
+            self.wake_sleepers();
+        }
     }
 }
 
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
+        self.catch_up();
         self.publish();
     }
 }

@@ -11,6 +11,9 @@ use crate::{Buffer, EventType, Loss, Span, Time, Token, Unavailable};
 const REFINEMENT: Span = Span::from_micros(10);
 /// An origin that nothing watches is signalled this late, if no call has come by to do it.
 const UNWATCHED: Span = Span::from_millis(1);
+/// A thread that has left one origin to another looks again this long before the next, so that
+/// the other need not wake it as it leaves.
+const STANDBY: Span = Span::from_micros(500);
 
 #[derive(Debug)]
 pub(super) struct Sleeper {
@@ -43,6 +46,8 @@ pub(super) struct EventGoal {
     pub reports_hang: bool,
     /// The event is there, and a wait for all lacks something else.
     pub lacks_others: bool,
+    /// Its place among the waits that will take the next origin that they can.
+    pub turn: Option<u64>,
 }
 
 impl Locked<'_> {
@@ -84,6 +89,18 @@ impl Locked<'_> {
         }
     }
 
+    /// How many other threads have waited longer for an origin.
+    pub fn ahead_of(&self, goal: &EventGoal) -> i64 {
+        let earlier = |sleeper: &&Sleeper| matches!(sleeper.goal, Goal::Event(other) if other.turn.is_some() && other.turn < goal.turn);
+        self.sleepers.iter().filter(earlier).count() as i64
+    }
+
+    /// Shortly before the origin that comes `count` after the one that is `due`.
+    fn standby(&self, due: Time, count: i64) -> Time {
+        let interval = self.engine.frame_interval().map_or(Span::ZERO, |(fitted, _)| fitted.length);
+        due + interval * count - STANDBY.min(interval / 2)
+    }
+
     fn event_alarm(&self, goal: &EventGoal) -> Alarm {
         let engine = &self.engine;
         if engine.availability_since(goal.interruptions).is_err()
@@ -91,10 +108,12 @@ impl Locked<'_> {
         {
             return Alarm::About(self.now);
         }
-        let event = match engine.outlook(goal.kind, goal.token, self.now) {
-            Outlook::Now if !goal.lacks_others => Alarm::About(self.now),
-            Outlook::At(due) => Alarm::Sharp(due),
-            Outlook::Now | Outlook::Blocked => Alarm::NEVER,
+        // One thread spins for each origin, and the others aim at the origins after it.
+        let event = match (engine.outlook(goal.kind, goal.token, self.now), self.ahead_of(goal)) {
+            (Outlook::Now, 0) if !goal.lacks_others => Alarm::About(self.now),
+            (Outlook::At(due), 0) => Alarm::Sharp(due),
+            (Outlook::At(due), ahead) => Alarm::About(self.standby(due, ahead)),
+            (Outlook::Now | Outlook::Blocked, _) => Alarm::NEVER,
         };
         let hang = if goal.reports_hang { engine.gpu_hang() } else { None };
         hang.map_or(event, |(from, _)| event.earlier(Alarm::About(from)))
@@ -122,9 +141,7 @@ impl Locked<'_> {
                 && sleeper.until <= due + REFINEMENT
         };
         if self.sleepers.iter().any(meets_it) {
-            // Just before the one after, so that the waiter need not wake this thread as it leaves.
-            let interval = self.engine.frame_interval().map_or(Span::ZERO, |(fit, _)| fit.length);
-            return Alarm::About(due + interval - UNWATCHED / 2);
+            return Alarm::About(self.standby(due, 1));
         }
         match kind {
             _ if watched => Alarm::Sharp(due),

@@ -10,9 +10,12 @@ use super::{Frame, Pipeline};
 use crate::event::Watch;
 use crate::park::{Alarm, Fds};
 use crate::{
-    Display, Error, EventType, InvalidArgument, MAX_WAITABLES, Notice, Span, Token, WaitRecord,
-    Waitable,
+    Display, Error, EventType, InvalidArgument, MAX_WAITABLES, Notice, Span, Time, Token,
+    WaitRecord, Waitable,
 };
+
+/// How long before an origin or a latch its waiter claims it.
+const HEAD_START: Span = Span::from_micros(20);
 
 /// A request for [`Pipeline::wait_frame_event`]. It has no timeout unless one is set.
 #[derive(Clone, Copy, Debug)]
@@ -144,14 +147,17 @@ impl Pipeline {
         let mut locked = self.shared.lock();
         let began = locked.now;
         let limit = began + wait.timeout.unwrap_or(Span::MAX);
+        let takes_turns = wait.kind == EventType::Origin && matches!(wait.others, Others::Any(_));
+        locked.waits += 1;
         let mut goal = EventGoal {
             kind: wait.kind,
             token: wait.token,
             interruptions: locked.engine.interruptions(),
             reports_hang: wait.kind == EventType::Origin && wait.timeout.is_some(),
             lacks_others: false,
+            turn: takes_turns.then_some(locked.waits),
         };
-        let woken = loop {
+        let mut woken = loop {
             locked.check(&goal)?;
             let outlook = locked.engine.outlook(wait.kind, wait.token, locked.now);
             let mut fds = match (wait.others, outlook) {
@@ -170,18 +176,26 @@ impl Pipeline {
                 break self.time_out(&mut locked, &wait)?;
             }
             goal.lacks_others = outlook == Outlook::Now;
-            let mut alarm = locked.alarm_for(&Goal::Event(goal)).earlier(Alarm::About(limit));
-            // What it waits for will come from the display, so it listens there itself.
-            if outlook == Outlook::Blocked && !timebase.is_counted() {
-                fds.extend(backend.fd());
-                alarm = alarm.earlier(Alarm::About(backend.next_fact()));
+            let mut alarm = locked.alarm_for(&Goal::Event(goal));
+            if !timebase.is_counted() {
+                match alarm {
+                    Alarm::Sharp(due) if due <= limit.min(locked.now + HEAD_START) => {
+                        locked.run_ahead(due);
+                        continue;
+                    }
+                    Alarm::Sharp(due) if due <= limit => alarm = Alarm::Sharp(due - HEAD_START),
+                    // What it waits for will come from the display, so it listens there itself.
+                    _ if outlook == Outlook::Blocked && locked.ahead_of(&goal) == 0 => {
+                        fds.extend(backend.fd());
+                        alarm = alarm.earlier(Alarm::About(backend.next_fact()));
+                    }
+                    _ => {}
+                }
             }
-            locked.sleep(&Goal::Event(goal), alarm, &fds)?;
+            locked.sleep(&Goal::Event(goal), alarm.earlier(Alarm::About(limit)), &fds)?;
         };
-        if let Some(token) = wait.token {
-            let ended = locked.now;
-            locked.engine_mut().record_wait(token, WaitRecord { event: wait.kind, began, ended });
-        }
+        drop(watch);
+        locked.record_end(&wait, &mut woken, began);
         Ok(woken)
     }
 
@@ -210,6 +224,27 @@ impl Pipeline {
 }
 
 impl Locked<'_> {
+    /// Lets the clock reach the event, and then does as little as it can.
+    fn record_end(&mut self, wait: &Wait<'_>, woken: &mut Woken, began: Time) {
+        let ran_ahead = self.catch_up();
+        let ended = self.shared.display.timebase.now().max(began);
+        // Records take no part in the rules, so the engine need not advance after this.
+        let engine = &mut self.engine;
+        match woken {
+            Woken::Origin(frame) if ran_ahead => {
+                frame.ticket.woke = ended;
+                engine.record_return(wait.kind, frame.token(), ended);
+            }
+            Woken::Event(Notice { token: Some(token), .. }) if ran_ahead => {
+                engine.record_return(wait.kind, *token, ended);
+            }
+            _ => {}
+        }
+        if let Some(token) = wait.token {
+            engine.record_wait(token, WaitRecord { event: wait.kind, began, ended });
+        }
+    }
+
     /// What ends a wait in an error.
     fn check(&mut self, goal: &EventGoal) -> Result<(), Error> {
         self.readiness.interruptions[goal.kind as usize] = self.engine.interruptions();

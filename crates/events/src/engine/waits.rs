@@ -70,6 +70,15 @@ impl<S: Clone> Engine<S> {
         }
     }
 
+    /// Corrects when an origin or latch wait returned, for an owner that claims a moment ahead.
+    pub fn record_return(&mut self, kind: EventType, token: Token, now: Time) {
+        match (kind, self.record_mut(token)) {
+            (EventType::Origin, Ok(record)) => record.woke = now,
+            (EventType::Latch, Ok(record)) => record.latched = Some(now),
+            _ => {}
+        }
+    }
+
     /// Ties a wait that has ended to its frame.
     pub fn record_wait(&mut self, token: Token, wait: WaitRecord) {
         if let Ok(record) = self.record_mut(token) {
