@@ -48,9 +48,9 @@ pub use plane::{MAX_PLANES, Plane};
 pub use vline_events::{
     Capabilities, ClockKind, Cursor, EventType, FittedInterval, FlipKind, FrameRecord, GivenUp,
     GpuHang, InputSamples, Interval, InvalidArgument, LateCause, Loss, MAX_EARLY_TOKENS,
-    MAX_SIGNALS, MAX_WAITABLES, Marker, Notice, Origin, Outcome, Period, Placement, Presented,
-    RefreshMode, Scheduled, Shown, Span, Tearing, Time, Timing, Token, Unavailable, UnknownFrame,
-    WaitRecord,
+    MAX_SIGNALS, MAX_WAITABLES, Marker, MissBudget, Notice, Origin, Outcome, Period, Placement,
+    Presented, RefreshMode, Scheduled, Shown, Span, Tearing, Time, Timing, Token, Unavailable,
+    UnknownFrame, WaitRecord,
 };
 pub use vline_kms::{DmaBuf, Fourcc, MemoryPlane, Modifier, PlaneFormat, Rect};
 

@@ -1,6 +1,6 @@
 //! Why the engine refuses a call. A refused call changes nothing.
 
-use crate::{EventType, Loss, MAX_SIGNALS, MAX_WAITABLES, Marker, Span, Token};
+use crate::{EventType, Loss, MAX_SIGNALS, MAX_WAITABLES, Marker, MissBudget, Span, Token};
 
 /// A call that the pipeline's rules forbid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +22,12 @@ pub enum InvalidArgument {
     OffsetOutOfRange { offset: Span, limit: Span },
     #[error("the {0} event takes no offset; use 0")]
     OffsetNotTaken(EventType),
+    #[error(
+        "the miss budget is out of range; use {} to {} per cent",
+        MissBudget::MIN_PERCENT,
+        MissBudget::MAX_PERCENT
+    )]
+    MissBudget,
     #[error("the origin cannot be disabled; suspend the pipeline instead")]
     OriginDisabled,
     #[error("{0} events are to be signalled; use at most {MAX_SIGNALS}")]

@@ -28,9 +28,16 @@ pub(crate) struct Slot {
     pub step: f64,
     pub period: Period,
     pub lead: Span,
-    /// How long before the target the latch is due.
-    pub latch_lead: Option<Span>,
+    pub latch_lead: Option<LatchLead>,
     pub origin: Origin,
+}
+
+/// How long before the target the latch is due.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LatchLead {
+    Fixed(Span),
+    /// Left open until the latch is signalled, since frames ahead may still become ready.
+    Auto,
 }
 
 /// A frame's claim on a target.
@@ -70,6 +77,8 @@ pub(crate) struct Frame {
     pub slot: Slot,
     /// The target before any earlier frame pushed it back.
     pub first_target: Position,
+    /// When its latch was due, once it has been signalled.
+    pub latch_signalled: Option<Time>,
     pub tearing: Tearing,
     pub record: FrameRecord,
 }
@@ -81,6 +90,7 @@ impl Frame {
             stage: Stage::Rendering(Latch::Ahead),
             slot,
             first_target: slot.target,
+            latch_signalled: None,
             tearing: Tearing::Never,
             record: FrameRecord::new(token, now),
         };

@@ -6,6 +6,9 @@ use crate::{Capabilities, ClockKind, FittedInterval, Interval, RefreshMode, Span
 
 /// Keeps rounding errors from moving a time that is on a scanline to the one before.
 const LINE_EPSILON: f64 = 0.01;
+/// The flip delay is the mean of about this many flips.
+const FLIP_DELAY_MEMORY: i64 = 16;
+const LEAST_FLIP_DELAY: Span = Span::from_micros(50);
 
 #[derive(Debug)]
 pub(crate) struct Grid {
@@ -14,6 +17,9 @@ pub(crate) struct Grid {
     pub clock: Clock,
     pub margin: CommitMargin,
     blanking: Span,
+    longest: Option<Span>,
+    /// With variable refresh, the time from a commit to the first line of the scan that it starts.
+    flip_delay: Span,
 }
 
 impl Grid {
@@ -24,6 +30,8 @@ impl Grid {
             clock: Clock::new(ClockKind::Synthetic, timing.refresh, now),
             margin: margin_for(timing, capabilities),
             blanking: timing.blanking(),
+            longest: capabilities.longest_refresh,
+            flip_delay: Span::ZERO,
         }
     }
 
@@ -32,6 +40,7 @@ impl Grid {
         self.mode = mode;
         self.margin = margin_for(timing, capabilities);
         self.blanking = timing.blanking();
+        self.flip_delay = self.blanking + self.margin.get();
     }
 
     pub fn is_variable(&self) -> bool {
@@ -43,13 +52,37 @@ impl Grid {
         self.clock.span_of(1.0)
     }
 
+    /// The longest that variable refresh waits for a frame.
+    pub fn longest(&self) -> Span {
+        self.longest.unwrap_or_default().max(self.refresh())
+    }
+
+    /// With variable refresh, the longest scan that divides `refreshes` evenly and is safely within
+    /// the display's range, if there is one.
+    pub fn even_scan(&self, refreshes: f64) -> Option<f64> {
+        let longest = self.clock.refreshes_in(self.longest() - self.clock.tolerance()).max(1.0);
+        let scans = (refreshes / longest).ceil().max(1.0);
+        let in_range = refreshes <= self.clock.refreshes_in(self.longest());
+        Some(refreshes / scans).filter(|&scan| scan >= 1.0).or(in_range.then_some(refreshes))
+    }
+
+    pub fn observe_flip_delay(&mut self, delay: Span) {
+        let limit = self.clock.tolerance();
+        let step = (delay - self.flip_delay).clamp(-limit, limit) / FLIP_DELAY_MEMORY;
+        let most = (self.refresh() + self.blanking) / 2;
+        self.flip_delay = (self.flip_delay + step).min(most).max(LEAST_FLIP_DELAY);
+    }
+
     /// I2, and P8 for variable refresh. After a change to a slower mode, one refresh is the least.
     pub fn fit(&self, interval: Interval) -> FittedInterval {
         let snapped = interval.snapped(self.timing.refresh).filter(|_| !self.is_variable());
         let refreshes = snapped.unwrap_or_else(|| {
             self.clock.refreshes_in(interval.stated(self.timing.refresh)).max(1.0)
         });
-        let even = self.is_variable() || refreshes == refreshes.round();
+        let even = match self.mode {
+            RefreshMode::Fixed => refreshes == refreshes.round(),
+            RefreshMode::Variable => self.even_scan(refreshes).is_some(),
+        };
         FittedInterval { length: self.clock.span_of(refreshes), refreshes, even }
     }
 
@@ -76,7 +109,10 @@ impl Grid {
 
     /// Target less deadline.
     pub fn overhead(&self) -> Span {
-        self.blanking + self.margin.get()
+        match self.mode {
+            RefreshMode::Fixed => self.blanking + self.margin.get(),
+            RefreshMode::Variable => self.flip_delay,
+        }
     }
 
     /// The first refresh whose blanking starts at or after `time`.
@@ -92,11 +128,15 @@ impl Grid {
         ((total - lines as u32 % total) % total, time)
     }
 
+    /// The refresh that is under way at `time`, counting the blanking before it.
+    pub fn refresh_under_way(&self, time: Time) -> Position {
+        self.first_blanking_after(time) - 1.0
+    }
+
     /// How much of the screen has been scanned at `time`, in per cent. 0 during blanking.
     pub fn scanned_percent(&self, time: Time) -> f64 {
-        let position = self.clock.position_at(time);
-        let share = (position - position.last_refresh()) / self.timing.visible_share();
-        if share < 1.0 { share * 100.0 } else { 0.0 }
+        let scanned = self.clock.position_at(time) - self.refresh_under_way(time);
+        (scanned / self.timing.visible_share() * 100.0).clamp(0.0, 100.0)
     }
 }
 

@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod auto;
 mod clock;
 mod display;
 mod engine;
@@ -23,6 +24,7 @@ mod settings;
 mod time;
 mod token;
 
+pub use auto::{Limits, Measured, MissBudget, Policy, Wake};
 pub use clock::ClockKind;
 pub use display::{
     Capabilities, Commit, CommitId, Fact, FlipKind, Loss, RefreshMode, Refusal, Tearing, Timing,

@@ -9,6 +9,9 @@ const RAISE: f64 = 1.5;
 const DECAY: f64 = 1.0 - 1.0 / 8192.0;
 /// A commit with this much more room than the margin is no proof that a shorter one would do.
 const UNINFORMATIVE: Span = Span::from_millis(2);
+/// A probe takes this much off the assumed margin each frame, down to the quickest likely commit.
+const PROBE: f64 = 0.98;
+const QUICKEST_LIKELY: Span = Span::from_micros(120);
 
 #[derive(Debug)]
 pub(crate) struct CommitMargin {
@@ -48,6 +51,15 @@ impl CommitMargin {
         self.missed_with = self.missed_with.max(room.min(self.margin));
         if room >= self.margin {
             self.set(self.margin.scaled(RAISE));
+        }
+    }
+
+    /// Tries a shorter margin, until a commit first misses. That costs a repeat at most, once, so
+    /// it is for programs that have a budget of repeats.
+    pub fn probe(&mut self) {
+        if self.missed_with == Span::ZERO && self.margin > QUICKEST_LIKELY {
+            self.set(self.margin.scaled(PROBE).max(QUICKEST_LIKELY));
+            self.assumed = self.margin;
         }
     }
 

@@ -38,6 +38,8 @@ pub struct FrameRecord {
     pub outcome: Outcome,
     /// The input that it was made from.
     pub input: Option<InputSamples>,
+    /// When the first latch wait began, which ends the CPU's stage.
+    pub(crate) latch_awaited: Option<Time>,
     waits: ArrayVec<WaitRecord, MAX_WAITS>,
     markers: ArrayVec<Marker, { Marker::MAX_PER_FRAME }>,
 }
@@ -59,6 +61,7 @@ impl FrameRecord {
             target: woke,
             outcome: Outcome::GivenUp(GivenUp::Abandoned),
             input: None,
+            latch_awaited: None,
             waits: ArrayVec::new(),
             markers: ArrayVec::new(),
         }
@@ -77,6 +80,12 @@ impl FrameRecord {
         Some(self.shown()?.at - self.woke)
     }
 
+    /// The time from the last chance to sample input to the screen: from the latch wait's return,
+    /// or else the latency.
+    pub fn input_age(&self) -> Option<Span> {
+        Some(self.shown()?.at - self.latched.unwrap_or(self.woke))
+    }
+
     /// How long after its origin was due the wait returned.
     pub fn wake_error(&self) -> Option<Span> {
         Some(self.woke - self.origin?.due)
@@ -93,6 +102,9 @@ impl FrameRecord {
     }
 
     pub(crate) fn add_wait(&mut self, wait: WaitRecord) {
+        if wait.event == EventType::Latch {
+            self.latch_awaited.get_or_insert(wait.began);
+        }
         if self.waits.is_full() {
             self.waits.remove(0);
         }

@@ -43,6 +43,9 @@ impl std::fmt::Display for EventType {
 pub enum Placement {
     /// This long after the start of the period.
     Offset(Span),
+    /// As late as the [`MissBudget`](crate::MissBudget) allows, chosen anew for each frame. For
+    /// the origin and the latch.
+    Auto,
     /// Not at all.
     Disabled,
 }
@@ -55,7 +58,8 @@ pub(crate) struct Pace {
 
 #[derive(Clone, Debug)]
 pub(crate) struct EventSetting<S> {
-    pub offset: Span,
+    /// None for an automatic event.
+    pub offset: Option<Span>,
     /// What the offset was meant for. Pairing them keeps the lead when the pace changes (I4).
     pub pace: Pace,
     pub signals: ArrayVec<S, MAX_SIGNALS>,

@@ -1,10 +1,11 @@
 //! Setting the interval and scheduling frame events.
 
-use vline_events::Outlook;
+use vline_events::{Outlook, Policy};
 
 use super::Pipeline;
 use crate::{
-    Error, Event, EventType, FittedInterval, Interval, Period, Placement, Scheduled, Span, Time,
+    Error, Event, EventType, FittedInterval, Interval, MissBudget, Period, Placement, Scheduled,
+    Span, Time,
 };
 
 /// How soon an event loop looks again for an origin that has no time yet.
@@ -33,6 +34,20 @@ impl<'a> Schedule<'a> {
     /// The latch, `offset` into the period.
     pub fn latch(offset: impl Into<Span>) -> Self {
         Self::new(EventType::Latch, Placement::Offset(offset.into()))
+    }
+
+    /// The origin, as late for each frame as the [miss budget](Pipeline::set_miss_budget) allows.
+    /// The period is the most that it may use.
+    pub fn origin_auto() -> Self {
+        Self::new(EventType::Origin, Placement::Auto)
+    }
+
+    /// The latch, as late for each frame as the [miss budget](Pipeline::set_miss_budget) allows.
+    ///
+    /// The first wait for a frame's latch marks the end of its CPU stage, so an event loop should
+    /// poll once at that moment.
+    pub fn latch_auto() -> Self {
+        Self::new(EventType::Latch, Placement::Auto)
     }
 
     /// Every refresh.
@@ -89,6 +104,18 @@ impl Pipeline {
     pub fn schedule_frame_event(&self, schedule: Schedule<'_>) -> Result<Scheduled, Error> {
         let Schedule { kind, placement, signals } = schedule;
         Ok(self.shared.lock().engine_mut().schedule(kind, placement, signals)?)
+    }
+
+    /// Sets the share of intervals that may repeat a frame, for the automatic origin and latch
+    /// together. A larger budget buys lower latency. It applies at once.
+    pub fn set_miss_budget(&self, budget: MissBudget) {
+        self.shared.lock().engine_mut().set_miss_budget(budget);
+    }
+
+    /// Puts another policy behind the automatic events, for the benchmarks to compare.
+    #[doc(hidden)]
+    pub fn set_policy(&self, policy: Box<dyn Policy>) {
+        self.shared.lock().engine_mut().set_policy(policy);
     }
 
     /// When to poll for the next origin, for an event loop that takes a time to wake at.

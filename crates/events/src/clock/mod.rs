@@ -209,7 +209,8 @@ impl Clock {
         }
     }
 
-    fn tolerance(&self) -> Span {
+    /// How far a timestamp may be off and still be put down to jitter.
+    pub fn tolerance(&self) -> Span {
         Span::from_millis(1).min(self.nominal / 3)
     }
 }

@@ -133,7 +133,7 @@ impl<S: Clone> Engine<S> {
         }
         self.grid.clock.restart(kind, refresh, now);
         self.notifications.last_refresh = None;
-        self.screen.last_shown = None;
+        self.screen.forget_place();
         self.origins.restart();
         let until = now + PHASE_TIMEOUT + refresh * i64::from(PROBE_FLIPS);
         self.availability.search = Some(PhaseSearch { until, flips: [None; 4] });

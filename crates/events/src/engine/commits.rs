@@ -23,8 +23,10 @@ pub(super) struct Screen {
     pub blank_refused: bool,
     /// Ended frames whose buffers may be on screen.
     pub holding: Vec<Token>,
-    /// Where the frame on screen appeared, with the fraction of its target.
+    /// The target that the frame on screen took, with its fraction.
     pub last_shown: Option<Position>,
+    /// The refresh of the latest flip of that frame, which may be before its target (P6).
+    pub last_flip: Option<Position>,
     retry: Option<Retry>,
     next_id: u64,
 }
@@ -48,6 +50,17 @@ struct Retry {
 impl Screen {
     pub fn was_committed_in_time(&self, token: Token) -> bool {
         self.pending.is_some_and(|pending| pending.commit.frame == Some(token) && pending.in_time)
+    }
+
+    /// For when the screen no longer shows a frame in a known place.
+    pub fn forget_place(&mut self) {
+        self.last_shown = None;
+        self.last_flip = None;
+    }
+
+    /// Whether a commit is of the frame that is on screen already.
+    pub fn is_repeat(&self, commit: Commit) -> bool {
+        commit.frame.is_some_and(|token| self.holding.contains(&token))
     }
 
     pub fn cancel(&mut self) {
@@ -75,14 +88,14 @@ impl<S: Clone> Engine<S> {
         self.screen.next_id += 1;
         let commit = Commit { id: CommitId(self.screen.next_id), frame: plan.frame, kind };
         let mut in_time = false;
-        if let Some(frame) = self.frames.front_mut().filter(|_| plan.frame.is_some()) {
+        if let Some(frame) = self.frames.front_mut().filter(|f| Some(f.token()) == plan.frame) {
             frame.stage = Stage::Committed;
             frame.record.committed = Some(now);
             // A commit that is held until its very moment is in time if its frame was.
             let timed = self.grid.clock.kind() == ClockKind::Synthetic || self.grid.is_variable();
             let since = frame.record.ready.filter(|_| timed).unwrap_or(now);
             in_time = since <= self.grid.deadline(frame.slot.target);
-        } else {
+        } else if plan.frame.is_none() {
             self.screen.blanks_owed -= 1;
             self.screen.blank_refused = false;
         }
@@ -103,14 +116,15 @@ impl<S: Clone> Engine<S> {
                 self.screen.retry = None;
             }
             Err(refusal) => {
-                let frame = pending.commit.frame;
+                let commit = pending.commit;
                 self.screen.pending = None;
-                self.handle_refusal(frame, refusal, now);
+                self.handle_refusal(commit, refusal, now);
             }
         }
     }
 
-    fn handle_refusal(&mut self, token: Option<Token>, refusal: Refusal, now: Time) {
+    fn handle_refusal(&mut self, commit: Commit, refusal: Refusal, now: Time) {
+        let token = commit.frame;
         if let Some(frame) = token.and_then(|token| self.frame_mut(token)) {
             frame.stage = Stage::Ready(frame.record.ready.unwrap_or(now));
             frame.record.committed = None;
@@ -118,6 +132,8 @@ impl<S: Clone> Engine<S> {
         let since = self.screen.retry.take().map_or(now, |retry| retry.since);
         let reason = match refusal {
             Refusal::Lost(loss) => return self.handle_loss(loss),
+            // The display will repeat the frame by itself.
+            _ if self.screen.is_repeat(commit) => return self.screen.last_flip = None,
             // A blank or a suspend passed this frame over while its commit was under way.
             _ if token.is_some() && self.screen.blanks_owed > 0 => GivenUp::Blanked,
             Refusal::Busy if now - since < RETRY_LIMIT => {
@@ -150,9 +166,16 @@ impl<S: Clone> Engine<S> {
             let aim = self.grid.first_blanking_after(now);
             Plan { frame: None, at: now, aim, kind: FlipKind::Synchronized }
         } else {
-            let frame = self.frames.front().filter(|frame| frame.hold != Hold::Early)?;
-            let Stage::Ready(ready) = frame.stage else { return None };
-            self.plan_frame(frame, ready, now)
+            let front = self.frames.front().filter(|frame| frame.hold != Hold::Early);
+            let next = front.and_then(|frame| match frame.stage {
+                Stage::Ready(ready) => Some(self.plan_frame(frame, ready, now)),
+                _ => None,
+            });
+            let repeat = self.next_repeat(now).map(|(token, aim)| {
+                let at = self.grid.deadline(aim).max(now);
+                Plan { frame: Some(token), at, aim, kind: FlipKind::Synchronized }
+            });
+            next.into_iter().chain(repeat).min_by_key(|plan| plan.at)?
         };
         plan.at = self.screen.retry.map_or(plan.at, |retry| retry.at.max(plan.at));
         Some(plan)
@@ -172,7 +195,7 @@ impl<S: Clone> Engine<S> {
             }
             _ if grid.clock.kind() == ClockKind::Synthetic => {
                 let reachable = grid.first_blanking_after(ready + grid.margin.get());
-                let after_last = self.screen.last_shown.map(|last| last.nearest_refresh() + 1.0);
+                let after_last = self.screen.last_flip.map(|last| last + 1.0);
                 let aim = if tear_at.is_some() { reachable } else { reachable.max(target) };
                 let aim = after_last.map_or(aim, |after| aim.max(after));
                 (grid.target(aim), aim)
@@ -187,7 +210,7 @@ impl<S: Clone> Engine<S> {
     fn has_seen_refresh(&self, position: Position) -> bool {
         let vblank = self.notifications.last_refresh.filter(|_| self.capabilities.vblank_events);
         vblank.is_some_and(|(seen, _)| seen >= position)
-            || self.screen.last_shown.is_some_and(|shown| shown.nearest_refresh() >= position)
+            || self.screen.last_flip.is_some_and(|flip| flip >= position)
     }
 
     /// When the frame should tear in, if it should (P6).
@@ -201,7 +224,8 @@ impl<S: Clone> Engine<S> {
         if now <= grid.deadline(frame.slot.target) {
             return None;
         }
-        if now >= grid.blanking_start(frame.slot.target) && grid.scanned_percent(now) <= percent {
+        let missed = grid.refresh_under_way(now) >= grid.refresh_for(frame.slot.target);
+        if missed && grid.scanned_percent(now) <= percent {
             return Some(now);
         }
         // Too late to be sure of the coming refresh: tearing in its blanking is sure and unseen.

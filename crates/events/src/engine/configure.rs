@@ -2,14 +2,14 @@
 
 use super::Engine;
 use crate::clock::Position;
-use crate::frame::Hold;
+use crate::frame::{Hold, LatchLead};
 use crate::settings::{EventSetting, Pace};
 use crate::{
     EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, RefreshMode, Span,
     Time, Timing,
 };
 
-/// Where a scheduled event falls.
+/// Where a scheduled event falls. For an automatic one, that is where it would fall next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Scheduled {
     /// The offset in effect, rounded down to a scanline.
@@ -79,11 +79,15 @@ impl<S: Clone> Engine<S> {
             Placement::Disabled => None,
             Placement::Offset(offset) => {
                 self.check_offset(kind, offset, pace)?;
-                Some(EventSetting { offset, pace, signals })
+                Some(EventSetting { offset: Some(offset), pace, signals })
             }
+            Placement::Auto if matches!(kind, EventType::Vblank | EventType::Flip) => {
+                return Err(InvalidArgument::OffsetNotTaken(kind));
+            }
+            Placement::Auto => Some(EventSetting { offset: None, pace, signals }),
         };
         let scheduled = match (&setting, kind) {
-            (Some(setting), EventType::Origin | EventType::Latch) => self.describe(setting),
+            (Some(setting), EventType::Origin | EventType::Latch) => self.describe(kind, setting),
             _ => Scheduled::default(),
         };
         self.configuration.set_event(kind, setting);
@@ -107,40 +111,59 @@ impl<S: Clone> Engine<S> {
         }
     }
 
-    fn describe(&self, setting: &EventSetting<S>) -> Scheduled {
+    fn describe(&self, kind: EventType, setting: &EventSetting<S>) -> Scheduled {
         let length = self.grid.fit(setting.pace.interval).length;
         let whole = setting.pace.period.of(length);
-        let reaching = self.lead(setting, setting.pace, length);
+        let reaching = self.lead(kind, setting, setting.pace, length);
         let target = self.origins.last_target.unwrap_or(Position(0.0));
         let (line, time) = self.grid.scanline_before(target, reaching);
         let lead = self.grid.target(target) - time;
         let offset = (whole - lead).max(Span::ZERO);
-        Scheduled { offset, line, lead, lengthened: reaching > whole - setting.offset }
+        let lengthened = setting.offset.is_some_and(|asked| reaching > whole - asked);
+        Scheduled { offset, line, lead, lengthened }
     }
 
     /// How long before its target an event is due under `pace`, whose interval has `length`.
-    pub(super) fn lead(&self, setting: &EventSetting<S>, pace: Pace, length: Span) -> Span {
+    pub(super) fn lead(
+        &self,
+        kind: EventType,
+        setting: &EventSetting<S>,
+        pace: Pace,
+        length: Span,
+    ) -> Span {
+        let Some(offset) = setting.offset else {
+            return self.automatic_lead(kind, &self.limits(length, pace.period));
+        };
         let meant_for = if setting.pace.interval == pace.interval {
             length
         } else {
             self.grid.fit(setting.pace.interval).length
         };
-        let asked = (setting.pace.period.of(meant_for) - setting.offset).max(Span::ZERO);
+        let asked = (setting.pace.period.of(meant_for) - offset).max(Span::ZERO);
         let reaching = if asked > self.grid.overhead() { asked } else { asked + length };
         reaching.min(pace.period.of(length))
+    }
+
+    /// The latch's lead under the active settings.
+    pub(super) fn latch_lead(&self, pace: Pace, length: Span) -> Option<LatchLead> {
+        let latch = self.configuration.active.event(EventType::Latch)?;
+        Some(match latch.offset {
+            Some(_) => LatchLead::Fixed(self.lead(EventType::Latch, latch, pace, length)),
+            None => LatchLead::Auto,
+        })
     }
 
     /// Brings the frames under way in line with settings that have just taken effect.
     pub(super) fn settings_changed(&mut self) {
         self.drop_disabled_notices();
         let active = &self.configuration.active;
-        let (Some(pace), Some(latch)) = (active.pace, active.event(EventType::Latch)) else {
+        let (Some(pace), Some(_)) = (active.pace, active.event(EventType::Latch)) else {
             return;
         };
-        let lead = self.lead(latch, pace, self.grid.fit(pace.interval).length);
+        let lead = self.latch_lead(pace, self.grid.fit(pace.interval).length);
         let frames = self.frames.iter_mut().filter(|frame| frame.hold != Hold::Early);
         for slot in frames.map(|frame| &mut frame.slot).chain(&mut self.origins.unclaimed) {
-            slot.latch_lead.get_or_insert(lead);
+            slot.latch_lead = slot.latch_lead.or(lead);
         }
     }
 }

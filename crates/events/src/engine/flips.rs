@@ -3,15 +3,17 @@
 use super::commits::Pending;
 use super::{Command, Engine};
 use crate::clock::Position;
-use crate::frame::{Frame, Hold};
-use crate::{ClockKind, CommitId, EventType, FlipKind, Notice, Outcome, Shown, Span, Time};
+use crate::frame::Hold;
+use crate::{
+    ClockKind, CommitId, EventType, FlipKind, Notice, Outcome, RefreshMode, Shown, Span, Time,
+};
 
 const LEAST_FLIP_TIMEOUT: Span = Span::from_millis(100);
 /// A frame committed this soon after it was ready went straight out. Its margin has to cover
 /// that hand-over too.
 const HAND_OVER: Span = Span::from_millis(1);
 const VBLANK_JITTER: Span = Span::from_micros(50);
-/// With variable refresh, jitter of up to this share of an interval is not lateness.
+/// A gap that is over by up to this share of an interval holds no repeat.
 const JITTER: f64 = 0.01;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,13 +43,15 @@ impl<S: Clone> Engine<S> {
         let slack =
             if self.capabilities.vblank_events { self.grid.refresh() / 2 } else { Span::ZERO };
         let follows_commit = timestamp >= pending.at - slack;
-        let stamp = if pending.commit.kind == FlipKind::Torn {
+        let usable = clock.is_plausible(timestamp, now) && follows_commit;
+        let stamp = match pending.commit.kind {
+            FlipKind::Synchronized if usable => Stamp::Reported(timestamp),
+            FlipKind::Synchronized => Stamp::Estimated(self.grid.target(clock.position_at(now))),
+            FlipKind::Torn if usable && !self.capabilities.vblank_events => {
+                Stamp::Estimated(timestamp)
+            }
             // The event of a torn flip carries the time of the last vblank.
-            Stamp::Estimated(now.min(pending.at + self.grid.margin.get()))
-        } else if clock.is_plausible(timestamp, now) && follows_commit {
-            Stamp::Reported(timestamp)
-        } else {
-            Stamp::Estimated(self.grid.target(clock.position_at(now)))
+            FlipKind::Torn => Stamp::Estimated(now.min(pending.at + self.grid.margin.get())),
         };
         if let Stamp::Reported(at) = stamp {
             if self.grid.is_variable() || self.capabilities.vblank_events {
@@ -73,15 +77,25 @@ impl<S: Clone> Engine<S> {
     }
 
     fn show(&mut self, pending: Pending, stamp: Stamp) {
+        let (Stamp::Reported(at) | Stamp::Estimated(at)) = stamp;
+        let refresh = match pending.commit.kind {
+            FlipKind::Torn => self.grid.refresh_under_way(at),
+            FlipKind::Synchronized => self.grid.refresh_for(self.grid.clock.position_at(at)),
+        };
+        if self.screen.is_repeat(pending.commit) {
+            self.screen.last_flip = self.screen.last_flip.and(Some(refresh));
+            return;
+        }
         self.commands.extend(self.screen.holding.drain(..).map(Command::Release));
         let Some(index) = pending.commit.frame.and_then(|token| self.index_of(token)) else {
-            self.screen.last_shown = None;
-            return;
+            return self.screen.forget_place();
         };
-        let (Stamp::Reported(at) | Stamp::Estimated(at)) = stamp;
         let frame = &self.frames[index];
         let (token, slot, kind) = (frame.token(), frame.slot, pending.commit.kind);
-        let lateness = self.lateness(frame, kind, at);
+        let lateness = match self.grid.mode {
+            RefreshMode::Fixed => (refresh - self.grid.refresh_for(slot.target)).max(0.0),
+            RefreshMode::Variable => self.variable_lateness(frame, at),
+        };
         let position = slot.target + lateness;
         let shown = Shown {
             at,
@@ -101,28 +115,17 @@ impl<S: Clone> Engine<S> {
         if shown.late.is_none() {
             self.usual.observe(&self.frames[index].record);
         }
+        self.count_repeats(shown.repeats);
         self.screen.last_shown = Some(position);
+        self.screen.last_flip = Some(refresh);
         self.end(index, Outcome::Shown(shown));
-        if lateness > 0.0 && !self.keeps_grid() {
+        if lateness > 0.0 && !self.keeps_grid(pending.in_time, slot.step) {
             self.push_targets_back(position);
         }
         self.configuration.apply(token);
         self.settings_changed();
         if self.availability().is_ok() {
             self.notify(EventType::Flip, Notice { time: at, count: 1, token: Some(token) });
-        }
-    }
-
-    /// How many refreshes after its present target a frame appeared.
-    fn lateness(&self, frame: &Frame, kind: FlipKind, at: Time) -> f64 {
-        let position = self.grid.clock.position_at(at);
-        let late = position - self.grid.refresh_for(frame.slot.target);
-        match kind {
-            _ if self.grid.is_variable() && late < JITTER * frame.slot.step => 0.0,
-            _ if self.grid.is_variable() => late,
-            // A tear in the blanking before a refresh belongs to that refresh.
-            FlipKind::Torn => (late + 1.0 - self.grid.timing.visible_share()).floor().max(0.0),
-            FlipKind::Synchronized => late.round().max(0.0),
         }
     }
 
@@ -133,7 +136,10 @@ impl<S: Clone> Engine<S> {
     }
 
     fn learn_margin(&mut self, index: usize, pending: &Pending, at: Time) {
-        if self.grid.is_variable() || self.clock_kind() == ClockKind::Synthetic {
+        if self.grid.is_variable() {
+            return self.learn_flip_delay(pending.at, at);
+        }
+        if self.clock_kind() == ClockKind::Synthetic {
             return;
         }
         let ready = self.frames[index].record.ready.filter(|&ready| pending.at - ready < HAND_OVER);
@@ -143,11 +149,6 @@ impl<S: Clone> Engine<S> {
         } else {
             self.grid.margin.miss(room);
         }
-    }
-
-    fn keeps_grid(&self) -> bool {
-        let pace = self.configuration.active.pace;
-        self.grid.is_variable() && pace.is_some_and(|pace| pace.interval.is_exact())
     }
 
     /// Moves each later target to an interval after the one before it. A gap absorbs the move.

@@ -1,5 +1,6 @@
 //! The state machine. Each child module holds one group of rules.
 
+mod automatic;
 mod availability;
 mod commits;
 mod configure;
@@ -9,10 +10,12 @@ mod notifications;
 mod origins;
 mod present;
 mod statistics;
+mod variable;
 mod waits;
 
 use std::collections::VecDeque;
 
+use self::automatic::Automatic;
 use self::availability::Availability;
 use self::commits::Screen;
 pub use self::configure::Scheduled;
@@ -51,6 +54,7 @@ pub struct Engine<S> {
     configuration: Configuration<S>,
     availability: Availability,
     origins: Origins,
+    automatic: Automatic,
     notifications: Notifications,
     screen: Screen,
     /// Every frame that has not ended, in token order.
@@ -72,6 +76,7 @@ impl<S: Clone> Engine<S> {
             configuration: Configuration::new(),
             availability: Availability::new(next_token),
             origins: Origins::default(),
+            automatic: Automatic::default(),
             notifications: Notifications::default(),
             screen: Screen::default(),
             frames: VecDeque::with_capacity(16),

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::clock::Position;
-use crate::frame::{Frame, Hold, Latch, Stage};
+use crate::frame::{Frame, Hold, Latch, LatchLead, Stage};
 use crate::{EventType, Notice, Time, Token};
 
 #[derive(Debug, Default)]
@@ -107,7 +107,16 @@ impl<S: Clone> Engine<S> {
 
     /// Between the frame's origin and its deadline, whatever the offsets.
     pub(super) fn latch_time(&self, frame: &Frame) -> Option<Time> {
-        let lead = frame.slot.latch_lead.filter(|_| frame.hold != Hold::Early)?;
+        if frame.latch_signalled.is_some() {
+            return frame.latch_signalled;
+        }
+        let lead = match frame.slot.latch_lead.filter(|_| frame.hold != Hold::Early)? {
+            LatchLead::Fixed(lead) => lead,
+            LatchLead::Auto => {
+                let limits = self.limits(frame.record.interval, frame.slot.period);
+                self.automatic_lead(EventType::Latch, &limits)
+            }
+        };
         let (_, due) = self.grid.scanline_before(frame.slot.target, lead);
         Some(due.min(self.grid.deadline(frame.slot.target)).max(frame.slot.origin.due))
     }
@@ -116,8 +125,9 @@ impl<S: Clone> Engine<S> {
         for index in 0..self.frames.len() {
             let frame = &self.frames[index];
             if frame.stage == Stage::Rendering(Latch::Ahead)
-                && self.latch_time(frame).is_some_and(|due| due <= now)
+                && let Some(due) = self.latch_time(frame).filter(|&due| due <= now)
             {
+                self.frames[index].latch_signalled = Some(due);
                 self.frames[index].stage = Stage::Rendering(Latch::Signalled);
                 self.signal(EventType::Latch);
             }

@@ -85,6 +85,7 @@ impl<S: Clone> Engine<S> {
                 self.origins.unhindered = (!self.must_withhold(due)).then_some(due);
                 return;
             }
+            self.notice_idleness(now, slot.period.of(self.grid.clock.span_of(slot.step)));
             self.origins.unclaimed.retain(|older| self.grid.deadline(older.target) >= now);
             if self.must_withhold(now) {
                 // Lapses are left until the release, after a late flip has moved the targets.
@@ -146,8 +147,8 @@ impl<S: Clone> Engine<S> {
         let active = &self.configuration.active;
         let pace = active.pace?;
         let interval = self.grid.fit(pace.interval);
-        let lead_of = |kind| Some(self.lead(active.event(kind)?, pace, interval.length));
-        let lead = lead_of(EventType::Origin)?;
+        let origin = active.event(EventType::Origin)?;
+        let lead = self.lead(EventType::Origin, origin, pace, interval.length);
         let target = target(interval.refreshes, lead);
         let (line, due) = self.grid.scanline_before(target, lead);
         Some(Slot {
@@ -155,7 +156,7 @@ impl<S: Clone> Engine<S> {
             step: interval.refreshes,
             period: pace.period,
             lead,
-            latch_lead: lead_of(EventType::Latch),
+            latch_lead: self.latch_lead(pace, interval.length),
             origin: Origin { due, line, signalled: due },
         })
     }
@@ -235,7 +236,8 @@ impl<S: Clone> Engine<S> {
     /// I4.
     fn warn_if_never_rescheduled(&mut self) {
         let requested = &self.configuration.requested;
-        let stale = requested.event(EventType::Origin).map(|origin| origin.pace) != requested.pace;
+        let manual = requested.event(EventType::Origin).filter(|origin| origin.offset.is_some());
+        let stale = manual.is_some_and(|origin| Some(origin.pace) != requested.pace);
         let count = &mut self.origins.stale_origins;
         if *count < STALE_ORIGINS_TO_WARN {
             *count = if stale { *count + 1 } else { 0 };

@@ -88,6 +88,7 @@ impl<S: Clone> Engine<S> {
                 let ready = at.min(now).max(presented);
                 frame.stage = Stage::Ready(ready);
                 frame.record.ready = Some(ready);
+                self.measure(token);
             }
         }
     }
@@ -101,7 +102,7 @@ impl<S: Clone> Engine<S> {
     pub fn blank(&mut self) {
         let queued = |frame: &Frame| frame.is_presented() && frame.stage != Stage::Committed;
         self.give_up(GivenUp::Blanked, queued);
-        self.screen.last_shown = None;
+        self.screen.forget_place();
         if self.availability.loss.is_none() {
             self.screen.blanks_owed = self.screen.blanks_owed.max(1);
         }

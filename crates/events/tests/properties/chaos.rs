@@ -95,7 +95,12 @@ impl Owner {
         let kind = self.pick(&EventType::ALL);
         let kind = self.pick(&[kind, EventType::Origin]);
         let offset = Placement::Offset(self.span(MS * 120));
-        let placement = self.pick(&[offset, Placement::Offset(Span::ZERO), Placement::Disabled]);
+        let placement = self.pick(&[
+            offset,
+            Placement::Offset(Span::ZERO),
+            Placement::Auto,
+            Placement::Disabled,
+        ]);
         let signals = &[0; 8][..self.random.usize(..=8)];
         if let Ok(scheduled) = self.engine.schedule(kind, placement, signals) {
             assert!(scheduled.line < self.engine.timing().total_lines);

@@ -1,0 +1,69 @@
+//! The share of intervals that may repeat a frame, and the account of how much has been spent.
+
+use crate::InvalidArgument;
+
+/// The share of the budget that is paid in, so that a long run ends within it and not on it.
+const INCOME: f64 = 0.92;
+/// The balance, in repeats, at which the risk taken equals the income. Below it the bank saves.
+const RESERVE: f64 = 1.5;
+/// Each repeat in the balance changes the risk by this share.
+const GAIN: f64 = 0.3;
+/// Debt beyond this is written off, so that a bad spell does not slow the rest of the run.
+const MOST_DEBT: f64 = 8.0;
+/// Savings beyond this are forfeit, so that a calm spell is not paid out as a burst of repeats.
+const MOST_SAVINGS: f64 = 8.0;
+
+/// The share of intervals that may show no new frame, for the automatic origin and latch together.
+///
+/// The default is 0.2 %: at 60 Hz, one repeat in about eight seconds.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct MissBudget(f64);
+
+impl MissBudget {
+    /// The least budget, in per cent.
+    pub const MIN_PERCENT: f64 = 0.001;
+    /// The greatest budget, in per cent.
+    pub const MAX_PERCENT: f64 = 50.0;
+
+    /// A budget of 0.001 to 50 per cent.
+    pub fn from_percent(percent: f64) -> Result<Self, InvalidArgument> {
+        let valid = (Self::MIN_PERCENT..=Self::MAX_PERCENT).contains(&percent);
+        valid.then_some(Self(percent)).ok_or(InvalidArgument::MissBudget)
+    }
+
+    /// In per cent.
+    pub const fn percent(self) -> f64 {
+        self.0
+    }
+
+    pub(super) fn share(self) -> f64 {
+        self.0 / 100.0
+    }
+}
+
+impl Default for MissBudget {
+    fn default() -> Self {
+        Self(0.2)
+    }
+}
+
+/// Earns repeats with every interval and pays for those that happen, which corrects whatever the
+/// forecasts get wrong.
+#[derive(Debug, Default)]
+pub(super) struct Bank {
+    pub budget: MissBudget,
+    balance: f64,
+}
+
+impl Bank {
+    pub fn settle(&mut self, repeats: u32) {
+        let repeats = f64::from(repeats);
+        let income = INCOME * self.budget.share() * (1.0 + repeats);
+        self.balance = (self.balance + income - repeats).clamp(-MOST_DEBT, MOST_SAVINGS);
+    }
+
+    /// The repeats per frame to aim for now.
+    pub fn risk(&self) -> f64 {
+        INCOME * self.budget.share() * (GAIN * (self.balance - RESERVE)).exp()
+    }
+}

@@ -1,0 +1,91 @@
+//! How often frames overrun their forecasts by how much, and what margin that calls for.
+
+/// Overruns are counted in bins that each begin 2^(1/8) times further out.
+const BINS: usize = 104;
+const BINS_PER_OCTAVE: f64 = 8.0;
+/// The least margin, in spreads.
+const LEAST: f64 = 0.5;
+/// Each overrun also stands for larger ones that have not been seen yet: this share of it passes
+/// on from each bin to the next.
+const SMEAR: f64 = 0.6;
+/// The belief before any evidence: one frame in a hundred overruns by this many spreads...
+const PRIOR_AT_ONE_PERCENT: f64 = 4.0;
+/// ...and the share falls with this power of the overrun.
+const PRIOR_POWER: f64 = 3.0;
+/// How many frames of evidence the belief is worth.
+const PRIOR_FRAMES: f64 = 200.0;
+/// The power that the price of a repeat assumes. See [`Tail::choose`].
+const PRICE_POWER: f64 = 3.0;
+/// Evidence fades over the time that the budget takes to allow this many repeats.
+const MEMORY: f64 = 16.0;
+
+/// Overruns are in spreads, so that calm and rough spells share their evidence.
+#[derive(Debug)]
+pub(super) struct Tail {
+    overruns: [f64; BINS],
+    /// The repeats per frame that the prior expects with a margin at each bin's end.
+    prior: [f64; BINS],
+    frames: f64,
+    fresh_frames: f64,
+    margin: f64,
+}
+
+fn end_of(bin: usize) -> f64 {
+    LEAST * ((bin + 1) as f64 / BINS_PER_OCTAVE).exp2()
+}
+
+impl Default for Tail {
+    fn default() -> Self {
+        let prior = |bin| (0.01 * (PRIOR_AT_ONE_PERCENT / end_of(bin)).powf(PRIOR_POWER)).min(0.5);
+        Self {
+            overruns: [0.0; BINS],
+            prior: std::array::from_fn(prior),
+            frames: 0.0,
+            fresh_frames: 0.0,
+            margin: 2.0 * PRIOR_AT_ONE_PERCENT,
+        }
+    }
+}
+
+impl Tail {
+    pub fn margin(&self) -> f64 {
+        self.margin
+    }
+
+    pub fn count_frame(&mut self) {
+        self.fresh_frames += 1.0;
+    }
+
+    /// Notes a repeat that any smaller margin would have let happen.
+    pub fn count_overrun(&mut self, overrun: f64) {
+        if overrun > LEAST {
+            let bin = ((overrun / LEAST).log2() * BINS_PER_OCTAVE) as usize;
+            self.overruns[bin.min(BINS - 1)] += 1.0;
+        }
+    }
+
+    /// Chooses the margin that minimises its logarithm plus the price of the repeats that it leaves.
+    ///
+    /// Where the tail falls with [`PRICE_POWER`], that leaves `risk` repeats a frame, as a quantile
+    /// would. Unlike a quantile, it passes over a few spikes that are far too dear to cover.
+    pub fn choose(&mut self, risk: f64, budget: f64) {
+        let fresh = std::mem::take(&mut self.fresh_frames);
+        let kept = 1.0 / (1.0 + fresh * budget / MEMORY);
+        self.frames = (self.frames + fresh) * kept;
+        self.overruns.iter_mut().for_each(|count| *count *= kept);
+
+        let price = 1.0 / (PRICE_POWER * risk * (self.frames + PRIOR_FRAMES));
+        let mut beyond: f64 = self.overruns.iter().sum();
+        let (mut passed_on, mut best) = (0.0, (f64::INFINITY, 0));
+        for (bin, (count, prior)) in self.overruns.iter().zip(self.prior).enumerate() {
+            beyond -= count;
+            passed_on = (passed_on + count) * SMEAR;
+            let repeats = beyond + passed_on + prior * PRIOR_FRAMES;
+            let cost = bin as f64 * (std::f64::consts::LN_2 / BINS_PER_OCTAVE) + price * repeats;
+            if cost < best.0 {
+                best = (cost, bin);
+            }
+        }
+        self.margin = end_of(best.1);
+    }
+}
