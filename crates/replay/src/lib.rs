@@ -15,8 +15,10 @@
 //!
 //! `docs/replay.md` describes the model, the figures and the captures.
 
+mod capture;
 mod figures;
 mod model;
 
+pub use capture::{Capture, CaptureError, Format};
 pub use figures::{Figures, WARM_UP_FRAMES};
 pub use model::{Replay, Work};

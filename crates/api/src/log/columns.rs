@@ -9,6 +9,7 @@ use serde_json::ser::Formatter;
 use crate::{EventType, FlipKind, FrameRecord, GivenUp, LateCause, Outcome, Span, Time};
 
 pub(super) const TOKEN: &str = "token";
+pub(super) const LATE_CAUSE: &str = "late_cause";
 pub(super) const WAITS: &str = "waits";
 pub(super) const MARKERS: &str = "markers";
 
@@ -32,7 +33,7 @@ pub(super) const COLUMNS: &[(&str, Fill)] = &[
     ("offset_ns", |r, cell| span(cell, r.offset)),
     ("origin_line", |r, cell| plain(cell, r.origin.map(|origin| origin.line))),
     ("outcome", |r, cell| plain(cell, Some(outcome_name(&r.outcome)))),
-    ("late_cause", |r, cell| plain(cell, r.shown().and_then(|shown| shown.late).map(cause_name))),
+    (LATE_CAUSE, |r, cell| plain(cell, r.shown().and_then(|shown| shown.late).map(cause_name))),
     ("repeats", |r, cell| plain(cell, r.shown().map(|shown| shown.repeats))),
     ("estimated", |r, cell| flag(cell, r.shown().map(|shown| shown.estimated))),
     ("torn", |r, cell| flag(cell, r.shown().map(|shown| shown.kind == FlipKind::Torn))),
@@ -107,7 +108,7 @@ fn outcome_name(outcome: &Outcome) -> &'static str {
     }
 }
 
-fn cause_name(cause: LateCause) -> &'static str {
+pub(super) fn cause_name(cause: LateCause) -> &'static str {
     match cause {
         LateCause::WokeLate => "woke_late",
         LateCause::Cpu => "cpu",

@@ -16,6 +16,8 @@
 mod background;
 mod columns;
 mod reader;
+#[doc(hidden)]
+pub mod table;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -54,7 +56,12 @@ pub enum Error {
     /// The input failed.
     #[error("cannot read the frame log: {0}")]
     Read(io::Error),
-    /// The input is no frame log, or is damaged.
+    /// The input is no frame log.
+    #[error(
+        "this is no frame log, as it has no column \"token\"; write one with --log or FrameLog"
+    )]
+    NoHeader,
+    /// The input is damaged.
     #[error("line {line} of the frame log: {problem}; use the log as vline wrote it")]
     Malformed {
         /// Counted from 1.
@@ -62,4 +69,13 @@ pub enum Error {
         /// What is wrong there.
         problem: String,
     },
+}
+
+impl From<table::Error> for Error {
+    fn from(error: table::Error) -> Self {
+        match error {
+            table::Error::Read(cause) => Self::Read(cause),
+            table::Error::Line(line, problem) => Self::Malformed { line, problem },
+        }
+    }
 }

@@ -73,8 +73,10 @@ fn a_record_comes_back_by_column_name() {
         assert_eq!(row.time(column).unwrap(), time, "{column}");
     }
     assert_eq!(row.span("interval_ns").unwrap(), Some(record.interval));
-    let words = ["period", "outcome", "late_cause", "torn"].map(|column| row.text(column).unwrap());
+    let words = ["period", "outcome", "late_cause", "torn"]
+        .map(|column| row.text(column).unwrap().unwrap());
     assert_eq!(words, ["2", "shown", "gpu", "0"]);
+    assert_eq!(row.late_cause().unwrap(), Some(crate::LateCause::Gpu));
     assert_eq!(record.waits().len(), 1);
     assert_eq!(row.waits().unwrap(), record.waits());
 }
@@ -90,7 +92,7 @@ fn markers_stay_text_and_come_back_exactly() {
     let log = String::from_utf8(log_of(&pipeline)).unwrap();
     let row = rows(log.as_bytes()).remove(0);
     assert_eq!(row.markers().unwrap(), texts.map(|text| (pipeline.now(), text.to_owned())));
-    assert!(row.text("markers").unwrap().starts_with('['));
+    assert!(row.text("markers").unwrap().unwrap().starts_with('['));
     assert_eq!(log.lines().count(), 2);
     assert!(!log.contains([';', '\t', '\r', '\0']));
 }
@@ -158,10 +160,32 @@ fn damage_is_reported_with_its_line() {
         Error::Malformed { line, .. } => line,
         other => panic!("{other}"),
     };
-    assert_eq!(line(Reader::new(&b""[..]).unwrap_err()), 1);
-    assert_eq!(line(Reader::new(io::repeat(b'x')).unwrap_err()), 1);
+    assert!(matches!(Reader::new(&b""[..]), Err(Error::NoHeader)));
+    assert!(matches!(Reader::new(io::repeat(b'x')), Err(Error::NoHeader)));
+    let mut endless = Reader::new(b"token\n".chain(io::repeat(b'x'))).unwrap();
+    assert_eq!(line(endless.next().unwrap().unwrap_err()), 2);
     let mut reader = Reader::new(&b"token,wake_ns\n1,soon\n2\n3,4\n"[..]).unwrap();
     assert_eq!(line(reader.next().unwrap().unwrap().time("wake_ns").unwrap_err()), 2);
     assert_eq!(line(reader.next().unwrap().unwrap_err()), 3);
     assert!(reader.next().is_none());
+}
+
+#[test]
+fn a_whole_number_is_read_in_any_spelling_that_keeps_its_digits() {
+    let wake =
+        |cell: &str| rows(format!("Token;Wake (ns)\n1;{cell}").as_bytes())[0].time("wake_ns");
+    for cell in [
+        "1,234,567,890",
+        "1.234.567.890",
+        "1\u{a0}234\u{a0}567\u{a0}890",
+        "1'234'567'890",
+        "1234567890.0",
+        "1.234.567.890,00",
+        "1,234567890E+09",
+    ] {
+        assert_eq!(wake(cell).unwrap(), Some(Time::from_nanos(1_234_567_890)), "{cell}");
+    }
+    for (cell, complaint) in [("1,23457E+14", "rounded"), ("1E+09", "rounded"), ("1.5", "number")] {
+        assert!(wake(cell).unwrap_err().to_string().contains(complaint), "{cell}");
+    }
 }
