@@ -68,12 +68,24 @@ impl Buffer {
     /// Its pixels, if it is free. It cannot be presented until they are given back.
     pub fn pixels(&self) -> Result<Pixels<'_>, Error> {
         let memory = self.0.memory.as_ref().ok_or(Error::NotMapped)?;
-        match self.0.users.compare_exchange(0, BORROWED, Ordering::Acquire, Ordering::Relaxed) {
-            Ok(_) => {}
-            Err(BORROWED) => return Err(Error::PixelsBorrowed),
-            Err(_) => return Err(Error::BufferInUse),
-        }
+        self.take_if_free(BORROWED)?;
         Ok(Pixels { bytes: MutexGuard::map(memory.lock(), |memory| memory.bytes()), buffer: self })
+    }
+
+    /// The right to write its pixels later and on any thread, if it is free now. It can be
+    /// presented meanwhile, with a [`FenceSignal`](crate::FenceSignal) that ends after the write.
+    pub fn pixels_later(&self) -> Result<LaterPixels, Error> {
+        self.0.memory.as_ref().ok_or(Error::NotMapped)?;
+        self.take_if_free(1)?;
+        Ok(LaterPixels(Reservation(self.clone())))
+    }
+
+    fn take_if_free(&self, users: u32) -> Result<(), Error> {
+        match self.0.users.compare_exchange(0, users, Ordering::Acquire, Ordering::Relaxed) {
+            Ok(_) => Ok(()),
+            Err(BORROWED) => Err(Error::PixelsBorrowed),
+            Err(_) => Err(Error::BufferInUse),
+        }
     }
 
     /// A copy of its pixels, even while it is on screen.
@@ -117,6 +129,18 @@ pub(crate) struct Reservation(Buffer);
 impl Drop for Reservation {
     fn drop(&mut self) {
         self.0.0.users.fetch_sub(1, Ordering::Release);
+    }
+}
+
+/// One write that a buffer is still owed. It is not free until then.
+#[derive(Debug)]
+pub struct LaterPixels(Reservation);
+
+impl LaterPixels {
+    /// Gives `write` the rows of [`Buffer::pitch`] bytes each.
+    pub fn write(self, write: impl FnOnce(&mut [u8])) {
+        let Reservation(Buffer(buffer)) = &self.0;
+        write(buffer.memory.as_ref().expect("only a mapped buffer gives this").lock().bytes());
     }
 }
 

@@ -37,7 +37,7 @@ mod pipeline;
 mod plane;
 pub mod sim;
 
-pub use buffer::{Buffer, Pixels};
+pub use buffer::{Buffer, LaterPixels, Pixels};
 pub use display::{Display, DisplayInfo};
 pub use error::{Error, PresentError};
 pub use event::{Event, Reset, Waitable};

@@ -1,5 +1,6 @@
 //! What programs call: a thread-safe shell of locks, timers and fds around the engine.
 
+mod agenda;
 mod control;
 mod frame;
 mod present;
@@ -50,6 +51,16 @@ impl Pipeline {
     /// The time on the clock that all of this pipeline's times are on.
     pub fn now(&self) -> Time {
         self.shared.display.timebase.now()
+    }
+
+    /// Whether that clock is a [simulator's](crate::sim), on which real work takes no time.
+    pub fn is_simulated(&self) -> bool {
+        self.shared.display.timebase.is_counted()
+    }
+
+    /// The screen's width and height in pixels. This is cheap enough to ask on every frame.
+    pub fn size(&self) -> (u32, u32) {
+        *self.shared.size.lock()
     }
 
     /// Where the times of refreshes come from.
