@@ -24,12 +24,14 @@ pub struct Figures {
     pub repeats: u64,
     pub late: LateFrames,
     pub latency: Distribution,
+    pub input_age: Distribution,
     pub wake_error: Distribution,
 }
 
 impl Figures {
     pub fn add(&mut self, record: &FrameRecord) {
         self.latency.extend(record.latency());
+        self.input_age.extend(record.input_age());
         self.wake_error.extend(record.wake_error());
         let Some(shown) = record.shown() else {
             self.given_up += 1;

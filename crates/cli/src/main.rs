@@ -2,11 +2,13 @@
 
 mod display;
 mod figures;
+mod input;
 mod interrupt;
 mod list;
 mod log_target;
 mod output;
 mod pace;
+mod replay;
 mod run;
 mod units;
 
@@ -22,12 +24,15 @@ enum Command {
     List(list::Arguments),
     /// Pace a moving pattern, and report latency, wake error and repeats.
     Run(run::Arguments),
+    /// Show what vline would give a game, from a capture of its frame times.
+    Replay(replay::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::List(arguments) => list::list(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Replay(arguments) => replay::replay(&arguments),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

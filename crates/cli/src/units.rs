@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use vline::{Period, Span};
+use vline::{MissBudget, Period, Placement, Span};
 
 const YEAR_IN_SECONDS: f64 = 365.0 * 86_400.0;
 
@@ -11,9 +11,20 @@ pub fn hertz(text: &str) -> Result<f64, String> {
     number(text, 1.0..=1000.0, "hertz")
 }
 
-/// An offset into the period, which is at most seven intervals of a second.
-pub fn offset_micros(text: &str) -> Result<Span, String> {
-    number(text, 0.0..=7e6, "microseconds").map(|micros| Span::from_millis_f64(micros / 1e3))
+/// `auto`, or an offset into the period, which is at most seven intervals of a second.
+pub fn offset(text: &str) -> Result<Placement, String> {
+    if text == "auto" {
+        return Ok(Placement::Auto);
+    }
+    let micros = number(text, 0.0..=7e6, "microseconds").map_err(|remedy| remedy + ", or auto")?;
+    Ok(Placement::Offset(Span::from_millis_f64(micros / 1e3)))
+}
+
+/// A share of intervals, with or without its sign.
+pub fn miss_budget(text: &str) -> Result<MissBudget, String> {
+    let range = MissBudget::MIN_PERCENT..=MissBudget::MAX_PERCENT;
+    let percent = number(text.trim_end_matches(['%', ' ']), range, "per cent")?;
+    MissBudget::from_percent(percent).map_err(|error| error.to_string())
 }
 
 /// The length of a frame's work.

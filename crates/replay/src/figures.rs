@@ -49,14 +49,14 @@ struct Sums {
 impl Tally {
     /// Adds a frame that could not have reached the screen in less than `least`.
     pub fn add(&mut self, record: &FrameRecord, least: Span) {
-        let Some(shown) = record.shown() else { return };
+        let (Some(shown), Some(input_age)) = (record.shown(), record.input_age()) else { return };
         let warm = record.token.serial() > WARM_UP_FRAMES;
         let sums = if warm { &mut self.rest } else { &mut self.warm_up };
         sums.frames += 1;
         sums.repeats += u64::from(shown.repeats);
         sums.latency += shown.at - record.woke;
         sums.wasted += shown.at - record.woke - least;
-        sums.input_age += shown.at - record.latched.unwrap_or(record.woke);
+        sums.input_age += input_age;
     }
 
     pub fn figures(&self) -> Figures {

@@ -23,6 +23,14 @@ pub struct Length {
     pub time: Span,
 }
 
+/// What a frame does between its origin and its present.
+#[derive(Clone, Copy, Debug)]
+pub struct Steps {
+    pub work: Span,
+    /// Whether the work is followed by a wait for the latch.
+    pub latch: bool,
+}
+
 #[derive(Debug)]
 pub struct FrameLoop<'a> {
     pipeline: &'a Pipeline,
@@ -49,20 +57,20 @@ impl<'a> FrameLoop<'a> {
     }
 
     /// Returns once the last frame has ended. The figures are up to date even after an error.
-    pub fn run(mut self, work: Span, length: Length) -> Result<()> {
-        let result = self.show_frames(work, length).and_then(|()| self.await_last_flip());
+    pub fn run(mut self, steps: Steps, length: Length) -> Result<()> {
+        let result = self.show_frames(steps, length).and_then(|()| self.await_last_flip());
         self.count_ended_frames();
         result.context("the run ended early")
     }
 
-    fn show_frames(&mut self, work: Span, length: Length) -> Result<(), Error> {
+    fn show_frames(&mut self, steps: Steps, length: Length) -> Result<(), Error> {
         let mut end = self.pipeline.now() + length.time;
         while self.last_token.map_or(0, Token::serial) < length.frames
             && self.pipeline.now() < end
             && !self.interrupted.take()
             && !self.log.is_some_and(FrameLog::has_failed)
         {
-            match self.show_frame(work) {
+            match self.show_frame(steps) {
                 Ok(()) => self.count_ended_frames(),
                 Err(error) => end += self.pause(passing_loss(error)?)?,
             }
@@ -70,7 +78,7 @@ impl<'a> FrameLoop<'a> {
         Ok(())
     }
 
-    fn show_frame(&mut self, work: Span) -> Result<(), Error> {
+    fn show_frame(&mut self, steps: Steps) -> Result<(), Error> {
         let interrupted = [self.interrupted.into()];
         let woken = self.pipeline.wait_frame_event(Wait::origin().or_any(&interrupted))?;
         let Woken::Origin(frame) = woken else { return Ok(()) };
@@ -78,7 +86,10 @@ impl<'a> FrameLoop<'a> {
         let interval = self.pipeline.frame_interval().map_or(Span::MAX, |(fit, _)| fit.length);
         let Some(buffer) = self.pattern.draw(frame.target(), interval)? else { return Ok(()) };
         // Sleeping stands in for work. Ctrl-C cuts it short.
-        self.interrupted.wait(frame.woke() + work - self.pipeline.now())?;
+        self.interrupted.wait(frame.woke() + steps.work - self.pipeline.now())?;
+        if steps.latch {
+            drop(self.pipeline.wait_frame_event(Wait::latch(frame.token()).or_any(&interrupted))?);
+        }
         self.pipeline.present(frame, &[Plane::new(buffer)])?;
         Ok(())
     }

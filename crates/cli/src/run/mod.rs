@@ -11,7 +11,7 @@ use anyhow::Result;
 use vline::log::FrameLog;
 use vline::{Pipeline, Span};
 
-use self::frame_loop::{FrameLoop, Length};
+use self::frame_loop::{FrameLoop, Length, Steps};
 use self::pattern::Pattern;
 use self::status::StatusLine;
 use self::summary::Summary;
@@ -32,7 +32,7 @@ pub struct Arguments {
     display: DisplayChoice,
     #[command(flatten)]
     pace: Pace,
-    /// The time from each wake to its present, drawing included
+    /// The time from each wake to its present or latch wait, drawing included
     #[arg(long, value_name = "MS", value_parser = units::work_millis, default_value = "0")]
     work: Span,
     /// End after this many frames
@@ -48,6 +48,10 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    fn steps(&self) -> Steps {
+        Steps { work: self.work, latch: self.pace.events.latch }
+    }
+
     fn length(&self) -> Length {
         let unstated = if self.frames.is_some() { Span::MAX } else { DEFAULT_LENGTH };
         Length { frames: self.frames.unwrap_or(u64::MAX), time: self.seconds.unwrap_or(unstated) }
@@ -68,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     let display = arguments.display.open()?;
     arguments.pace.check(display.info().timing.refresh.as_hz())?;
-    let pattern = Pattern::new(&display, arguments.pace.period.get() + 1)?;
+    let pattern = Pattern::new(&display, arguments.pace.events.period().get() + 1)?;
     let pipeline = Pipeline::new(display)?;
     let status = StatusLine::start(stream)?;
     let log = target.map(|target| FrameLog::start(&pipeline, target.open()?)).transpose()?;
@@ -78,9 +82,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
     // Last, so that nothing comes between this and the first origin's wait.
     let origin = arguments.pace.apply(&pipeline)?;
-    let ran = frame_loop.run(arguments.work, arguments.length());
+    let ran = frame_loop.run(arguments.steps(), arguments.length());
 
-    let summary = Summary::new(&pipeline, origin, arguments.work, figures);
+    let summary = Summary::new(&pipeline, arguments.pace.events, origin, arguments.work, figures);
     let logged = forgive_closed_pipe(log.map_or(Ok(()), FrameLog::finish));
     // This brings the console back, for the summary to appear on.
     drop(pipeline);

@@ -31,6 +31,20 @@ fn a_run_logs_every_frame_and_keeps_its_summary_apart() {
 }
 
 #[test]
+fn the_origin_is_automatic_by_default_and_a_latch_follows_the_work() {
+    let printed = succeeds(&format!("{RUN} --latch --miss-budget 1% --work 2 --frames 10 --log -"));
+    for phrase in ["period 3", "automatic origin, automatic latch, miss budget 1 %", "input age"] {
+        assert_says(&printed.err, phrase);
+    }
+    let rows = rows(&printed.out);
+    assert_eq!(rows.len(), 10);
+    for row in &rows {
+        assert!(nanos(row, "latch_ns") - nanos(row, "wake_ns") >= 2_000_000);
+        assert!(nanos(row, "present_ns") >= nanos(row, "latch_ns"));
+    }
+}
+
+#[test]
 fn a_timed_run_ends_by_itself_and_replaces_an_old_log() {
     let log = tempfile::NamedTempFile::new().unwrap();
     fs::write(&log, "old\n".repeat(100_000)).unwrap();
@@ -52,6 +66,7 @@ fn bad_arguments_name_the_remedy_and_leave_the_log_alone() {
         ("--display virtual --refresh inf", 2, "hertz from 1"),
         ("--display virtual --rate 0", 2, "hertz from 1"),
         ("--display virtual --period 8", 2, "from 1 to 7"),
+        ("--display virtual --miss-budget 0", 2, "per cent from 0.001"),
         ("--display virtual --frames 0", 2, "frames from 1"),
         ("--display virtual --seconds -3", 2, "seconds from"),
         ("--display card1", 2, "/dev/dri/cardN"),

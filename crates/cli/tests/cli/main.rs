@@ -2,6 +2,7 @@
 
 mod guest_counted;
 mod host;
+mod replay;
 
 use std::process::{Command, Output};
 
