@@ -1,0 +1,72 @@
+//! The set of images, kept in step with the mode and the period.
+
+use std::sync::Arc;
+
+use vline::Span;
+
+use crate::plan::{Maker, Plan};
+use crate::slot::{Slot, Step};
+use crate::{Error, Queue};
+
+pub(super) struct Images {
+    pub plan: Plan,
+    pub slots: Vec<Arc<Slot>>,
+    /// Where the search for a free image starts, so that they take turns.
+    pub next: usize,
+    /// Replaced images that the renderer or the GPU may still be using.
+    retired: Vec<Arc<Slot>>,
+}
+
+impl Images {
+    pub fn new(maker: &Maker) -> Result<Self, Error> {
+        let (plan, first) = maker.plan(&maker.config.formats)?;
+        let mut images = Self { plan, slots: vec![Arc::new(first)], next: 0, retired: Vec::new() };
+        images.fill(maker)?;
+        Ok(images)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Slot>> {
+        self.slots.iter().chain(&self.retired)
+    }
+
+    /// Catches up with the pipeline, without waiting for anything.
+    ///
+    /// # Safety
+    /// No other thread uses `queue`.
+    pub unsafe fn update(&mut self, maker: &Maker, queue: Queue) -> Result<(), Error> {
+        if maker.extent() != self.plan.extent {
+            // The renderer's pipelines were compiled for the format.
+            let (plan, first) = maker.plan(&[self.plan.format.vulkan])?;
+            self.retired.append(&mut self.slots);
+            self.slots.push(Arc::new(first));
+            (self.plan, self.next) = (plan, 0);
+        }
+        for slot in self.slots.iter_mut().filter(|slot| slot.last_step() == Step::Spent) {
+            self.retired.push(std::mem::replace(slot, Arc::new(maker.slot(&self.plan)?)));
+        }
+        for index in (0..self.retired.len()).rev() {
+            if let Some(slot) = Arc::get_mut(&mut self.retired[index]) {
+                // SAFETY: nothing else has the image, and the caller vouches for the queue.
+                unsafe { slot.spend(queue) }?;
+                // If it is still on screen, its framebuffer keeps the memory.
+                if slot.wait_for_gpu(Span::ZERO)? {
+                    self.retired.swap_remove(index);
+                }
+            }
+        }
+        self.fill(maker)
+    }
+
+    pub fn grow_to(&mut self, maker: &Maker, count: usize) -> Result<(), Error> {
+        while self.slots.len() < count {
+            self.slots.push(Arc::new(maker.slot(&self.plan)?));
+        }
+        Ok(())
+    }
+
+    /// None goes when the period shrinks, since an adaptive loop changes it all the time.
+    fn fill(&mut self, maker: &Maker) -> Result<(), Error> {
+        let period = maker.pipeline.frame_interval().map_or(1, |(_, period)| period.get());
+        self.grow_to(maker, maker.config.min_images.max(period + 1))
+    }
+}
