@@ -6,9 +6,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::guest::kernel;
+use crate::guest::{kernel, mesa};
 use crate::process::{Run, find_on_path};
-use Evidence::{File, KernelSource, Program};
+use Evidence::{File, KernelSource, Lavapipe, Program};
 
 /// Building and booting the guest. Every name exists in both Debian 12 and Debian 13.
 pub const GUEST: &[Package] = &[
@@ -23,10 +23,14 @@ pub const GUEST: &[Package] = &[
     Package("libelf-dev", File("/usr/include/libelf.h")),
     Package("make", Program("make")),
     Package("xz-utils", Program("xz")),
+    Package("mesa-vulkan-drivers", Lavapipe),
 ];
 
 /// What the tests need besides, in the guest or on the host.
-pub const TESTS: &[Package] = &[];
+pub const TESTS: &[Package] = &[Package(
+    "vulkan-validationlayers",
+    File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"),
+)];
 
 /// A package's name in Debian, and how to tell on any distribution that its contents are there.
 pub struct Package(&'static str, Evidence);
@@ -35,6 +39,7 @@ enum Evidence {
     Program(&'static str),
     File(&'static str),
     KernelSource,
+    Lavapipe,
 }
 
 impl Evidence {
@@ -43,6 +48,7 @@ impl Evidence {
             Program(name) => find_on_path(name).is_some(),
             File(path) => Path::new(path).exists(),
             KernelSource => kernel::source().exists(),
+            Lavapipe => mesa::system_manifest().is_some(),
         }
     }
 
@@ -50,6 +56,7 @@ impl Evidence {
         match self {
             Program(name) => format!("the program {name}"),
             File(path) => format!("the file {path}"),
+            Lavapipe => "Mesa's software Vulkan driver, lavapipe".into(),
             KernelSource => format!(
                 "a Linux 6.12 source tarball at {}, or wherever {} says",
                 kernel::source().display(),

@@ -42,12 +42,12 @@ pub fn image() -> Result<PathBuf> {
     Ok(image)
 }
 
-fn cache_folder() -> Result<PathBuf> {
+pub(super) fn cache_folder() -> Result<PathBuf> {
     let configured = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     let base = configured
         .filter(|folder| folder.is_absolute())
         .or_else(|| Some(std::env::home_dir()?.join(".cache")))
-        .context("there is nowhere to keep the guest kernel: set XDG_CACHE_HOME")?;
+        .context("there is nowhere to keep the guest's files: set XDG_CACHE_HOME")?;
     Ok(base.join("vline"))
 }
 

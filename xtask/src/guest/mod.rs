@@ -3,6 +3,7 @@
 mod init;
 mod job;
 pub mod kernel;
+pub mod mesa;
 mod qemu;
 
 use std::fs::{self, File, Permissions};
@@ -28,6 +29,8 @@ const GRACE: Duration = Duration::from_secs(15);
 
 pub struct Guest {
     kernel: PathBuf,
+    /// The manifest of the Vulkan driver, unless the user has chosen one.
+    vulkan_driver: Option<PathBuf>,
     timeout: Duration,
     /// Writable in every job, besides the job's own folder.
     shares: Vec<PathBuf>,
@@ -41,13 +44,14 @@ enum Ending {
 }
 
 impl Guest {
-    /// Builds the kernel if need be.
+    /// Builds the kernel and fetches Mesa if need be.
     pub fn prepare(workspace: &Workspace, timeout: Duration) -> Result<Self> {
         ensure!(cfg!(target_arch = "x86_64"), "the guest runs host programs, so it needs x86-64");
         let folders = [Path::new("/tmp"), workspace.root(), workspace.target()];
         let programs = ["debug/vline", "release/vline"].map(|name| workspace.target().join(name));
         Ok(Self {
             kernel: kernel::image()?,
+            vulkan_driver: mesa::guest_manifest(),
             timeout,
             shares: folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect(),
             programs: programs.into(),
@@ -57,6 +61,9 @@ impl Guest {
     /// Boots, runs the job with its output on ours, and returns its exit status.
     pub fn run(&self, mut job: Job) -> Result<u8> {
         job.shares = mount_points([&self.shares[..], &[job.folder.canonicalize()?]].concat());
+        if let Some(manifest) = &self.vulkan_driver {
+            job.set_variable(mesa::DRIVER_VARIABLE, manifest);
+        }
         if job.clock == Clock::Counted {
             let own = self.programs.iter().filter(|file| job::is_program(file));
             for program in job.named_programs().iter().chain(own) {
