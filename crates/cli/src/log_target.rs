@@ -11,13 +11,16 @@ use crate::output::Stream;
 /// Somewhere that a frame log can be written, as yet unchanged.
 #[derive(Debug)]
 pub enum LogTarget {
+    /// Standard output.
     Stdout,
+    /// A file that does not exist yet.
     New(PathBuf),
     /// Kept open, since closing a FIFO would send its reader away.
     Existing(PathBuf, File),
 }
 
 impl LogTarget {
+    /// Fails if `path` cannot be written. `-` is standard output.
     pub fn check(path: &Path) -> Result<Self, Error> {
         if path == "-" {
             return Ok(Self::Stdout);

@@ -8,7 +8,9 @@ use anyhow::{Context, Result};
 /// Where a command's result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
+    /// Standard output.
     Out,
+    /// Standard error.
     Err,
 }
 

@@ -2,18 +2,12 @@
 
 use anyhow::{Context, Result};
 use vline::log::FrameLog;
-use vline::{
-    Cursor, Error, Event, Loss, Pipeline, Plane, Schedule, Span, Token, Unavailable, Wait, Woken,
-};
+use vline::{Cursor, Error, Event, Loss, Pipeline, Plane, Span, Token, Wait, Woken};
+use vline_cli::ending::{PAUSE_STEP, await_last_flip, passing_loss};
 
 use super::pattern::Pattern;
 use super::status::StatusLine;
 use crate::figures::Figures;
-
-/// How soon a paused run notices Ctrl-C.
-const PAUSE_STEP: Span = Span::from_millis(200);
-/// Longer than any frame takes from its present to the screen.
-const LAST_FLIP_TIMEOUT: Span = Span::from_secs(8);
 
 /// A run ends at whichever of these comes first.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +52,8 @@ impl<'a> FrameLoop<'a> {
 
     /// Returns once the last frame has ended. The figures are up to date even after an error.
     pub fn run(mut self, steps: Steps, length: Length) -> Result<()> {
-        let result = self.show_frames(steps, length).and_then(|()| self.await_last_flip());
+        let shown = self.show_frames(steps, length);
+        let result = shown.and_then(|()| await_last_flip(self.pipeline, self.last_token));
         self.count_ended_frames();
         result.context("the run ended early")
     }
@@ -107,31 +102,10 @@ impl<'a> FrameLoop<'a> {
         Ok(self.pipeline.now() - began)
     }
 
-    fn await_last_flip(&self) -> Result<(), Error> {
-        let Some(token) = self.last_token else { return Ok(()) };
-        self.pipeline.schedule_frame_event(Schedule::flip())?;
-        let limit = self.pipeline.now() + LAST_FLIP_TIMEOUT;
-        while self.pipeline.frame_statistics(token)?.is_none() && self.pipeline.now() < limit {
-            // The timeout is for a frame that ends without a flip.
-            if let Err(error) = self.pipeline.wait_frame_event(Wait::flip().timeout(PAUSE_STEP)) {
-                passing_loss(error)?;
-            }
-        }
-        Ok(())
-    }
-
     fn count_ended_frames(&mut self) {
         while let Some(record) = self.pipeline.next_record(&mut self.cursor) {
             self.figures.add(&record);
             self.status.update(&record, self.figures);
         }
-    }
-}
-
-/// The loss that an error reports, if the display can come back from it.
-fn passing_loss(error: Error) -> Result<Loss, Error> {
-    match error {
-        Error::Unavailable(Unavailable::Lost(loss)) if loss != Loss::Removed => Ok(loss),
-        error => Err(error),
     }
 }

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use vline::log::FrameLog;
 use vline::{Pipeline, Span};
+use vline_cli::ending::DEFAULT_LENGTH;
 
 use self::frame_loop::{FrameLoop, Length, Steps};
 use self::pattern::Pattern;
@@ -21,8 +22,6 @@ use crate::log_target::{LogTarget, forgive_closed_pipe};
 use crate::output::Stream;
 use crate::pace::Pace;
 use crate::{interrupt, units};
-
-const DEFAULT_LENGTH: Span = Span::from_secs(5);
 
 /// The options of `vline run`.
 #[derive(Debug, clap::Args)]
