@@ -28,6 +28,9 @@ pub enum Error {
     /// No card has an output that can be taken. Each card's reason is listed.
     #[error("no display is free: {}", .0.iter().map(|e| e.to_string()).collect::<Vec<_>>().join("; "))]
     NoFreeDisplay(Vec<kms::Error>),
+    /// No output has refreshes to follow.
+    #[error("no display can be observed: {0}")]
+    NothingToObserve(String),
     /// A display states a timing that none can have.
     #[error(
         "no display has {0:?}; use 1 to 10,000 Hz, and 1 or more visible lines within the total"

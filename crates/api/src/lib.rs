@@ -49,7 +49,7 @@ pub use vline_events::{
     Capabilities, ClockKind, Cursor, EventType, FittedInterval, FlipKind, FrameRecord, GivenUp,
     GpuHang, InputSamples, Interval, InvalidArgument, LateCause, Loss, MAX_EARLY_TOKENS,
     MAX_SIGNALS, MAX_WAITABLES, Marker, MissBudget, Notice, Origin, Outcome, Period, Placement,
-    Presented, RefreshMode, Scheduled, Shown, Span, Tearing, Time, Timing, Token, Unavailable,
+    Presented, RefreshMode, Route, Scheduled, Shown, Span, Tearing, Time, Timing, Token, Unavailable,
     UnknownFrame, WaitRecord,
 };
 pub use vline_kms::{DmaBuf, Fourcc, MemoryPlane, Modifier, PlaneFormat, Rect};
@@ -60,4 +60,6 @@ pub mod kms {
         Card, CommitError, Connection, Connector, Device, Error, Mode, ModeChoice, Object,
         PropertyValue, list_cards,
     };
+    #[cfg(feature = "seat")]
+    pub use vline_kms::{Seat, SeatFile};
 }

@@ -33,7 +33,7 @@ use std::thread;
 
 use parking_lot::Mutex;
 use vline_sim::Gpu;
-pub use vline_sim::{Fault, Flips, Profile};
+pub use vline_sim::{Fault, Flips, Hiding, Profile};
 
 use crate::backend::Layer;
 use crate::backend::model::ModelBackend;
@@ -152,6 +152,11 @@ impl Monitor {
         let vline_sim::Scanout { commit, since } = state.model.scanout(self.timebase.now())?;
         let layers = state.layers_of(commit.id).to_vec();
         Some(Picture { token: commit.frame, layers, since, kind: commit.kind })
+    }
+
+    /// How many commits the driver has been given, refused ones included.
+    pub fn commits(&self) -> u64 {
+        self.backend.state.lock().attempts
     }
 
     /// The true time of the next refresh.

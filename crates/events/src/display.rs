@@ -46,6 +46,37 @@ pub struct Capabilities {
     pub longest_refresh: Option<Span>,
     /// How long before blanking a commit is assumed to be needed, until flips show better.
     pub commit_margin: Span,
+    /// How frames reach it.
+    pub route: Route,
+}
+
+/// How frames reach a display, which decides what can be known of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// The pipeline commits buffers to the driver, which reports each flip.
+    Direct,
+    /// Through a compositor, which has a deadline of its own and reports what it showed.
+    Composited,
+    /// By the program's own means. Only refreshes are reported.
+    Observed,
+}
+
+/// What a compositor says of a commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feedback {
+    /// It reached the screen.
+    Shown {
+        /// When.
+        at: Time,
+        /// The length of that screen's refresh, if the compositor states it.
+        refresh: Option<Span>,
+    },
+    /// It never will.
+    Discarded,
+    /// The compositor has drawn the window since, so it is a good time for another.
+    Drawn,
+    /// The compositor has finished with its buffer.
+    Released,
 }
 
 impl Capabilities {
@@ -123,8 +154,11 @@ pub enum Loss {
     /// The screen is switched off.
     #[error("the screen is off; wait until it is back")]
     ScreenOff,
-    /// The device is gone for good.
-    #[error("the display's device is gone; open a display again")]
+    /// The window is minimized, covered or on a screen that is off.
+    #[error("the window is hidden; wait until it is visible")]
+    Hidden,
+    /// The device or the compositor is gone for good.
+    #[error("the display's device or compositor is gone; open a display again")]
     Removed,
 }
 
@@ -140,6 +174,8 @@ pub enum Fact {
         /// The driver's timestamp.
         at: Time,
     },
+    /// A compositor's word on a commit.
+    Feedback(CommitId, Feedback),
     /// The mode changed.
     Mode(Timing, RefreshMode),
     /// The display cannot show frames.

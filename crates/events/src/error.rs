@@ -30,6 +30,8 @@ pub enum InvalidArgument {
     MissBudget,
     #[error("the origin cannot be disabled; suspend the pipeline instead")]
     OriginDisabled,
+    #[error("an observed output reports no flips; schedule the vblank instead")]
+    NoFlips,
     #[error("{0} events are to be signalled; use at most {MAX_SIGNALS}")]
     TooManySignals(usize),
     #[error("{0} events join the wait; use at most {MAX_WAITABLES}")]

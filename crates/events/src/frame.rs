@@ -70,6 +70,14 @@ pub(crate) enum Latch {
     Claimed,
 }
 
+/// Who hands a frame to the display.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Presenter {
+    /// The engine's owner, which has its buffers.
+    Owner,
+    Program,
+}
+
 #[derive(Debug)]
 pub(crate) struct Frame {
     pub hold: Hold,
@@ -80,6 +88,7 @@ pub(crate) struct Frame {
     /// When its latch was due, once it has been signalled.
     pub latch_signalled: Option<Time>,
     pub tearing: Tearing,
+    pub presenter: Presenter,
     pub record: FrameRecord,
 }
 
@@ -92,6 +101,7 @@ impl Frame {
             first_target: slot.target,
             latch_signalled: None,
             tearing: Tearing::Never,
+            presenter: Presenter::Owner,
             record: FrameRecord::new(token, now),
         };
         frame.record.target = grid.target(slot.target);

@@ -27,9 +27,10 @@ mod token;
 pub use auto::{Limits, Measured, MissBudget, Policy, Wake};
 pub use clock::ClockKind;
 pub use display::{
-    Capabilities, Commit, CommitId, Fact, FlipKind, Loss, RefreshMode, Refusal, Tearing, Timing,
+    Capabilities, Commit, CommitId, Fact, Feedback, FlipKind, Loss, RefreshMode, Refusal, Route,
+    Tearing, Timing,
 };
-pub use engine::{Command, Engine, FenceState, Outlook, Presented, Scheduled};
+pub use engine::{Command, Engine, FenceState, Outlook, Presented, Scheduled, Turn};
 pub use error::{GpuHang, InvalidArgument, Unavailable, UnknownFrame};
 pub use frame::Ticket;
 pub use history::Cursor;

@@ -71,7 +71,7 @@ impl FrameRecord {
     pub fn shown(&self) -> Option<&Shown> {
         match &self.outcome {
             Outcome::Shown(shown) => Some(shown),
-            Outcome::GivenUp(_) => None,
+            Outcome::GivenUp(_) | Outcome::Unobserved => None,
         }
     }
 
@@ -144,6 +144,8 @@ pub enum Outcome {
     Shown(Shown),
     /// It never will.
     GivenUp(GivenUp),
+    /// It was presented on an observed output, which does not tell when or whether it was shown.
+    Unobserved,
 }
 
 /// How a frame reached the screen.
@@ -195,8 +197,10 @@ pub enum GivenUp {
     Suspended,
     /// The display was lost.
     DisplayLost,
-    /// The driver refused its commit.
+    /// The driver refused its commit, or the program's own present failed.
     Rejected,
+    /// The compositor replaced it with a later frame, or the window was hidden.
+    Discarded,
 }
 
 /// A wait that was made with a frame's token.

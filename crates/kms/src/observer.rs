@@ -7,10 +7,13 @@ use crate::{CommitError, Connector, Device, Error, Event, Mode};
 
 /// The vblanks of one connector, without being DRM master.
 ///
-/// It follows the CRTC that fed the connector when it was made. Make a new one after a modeset.
+/// It follows the CRTC that fed the connector when it was made. Make a new one once it is no
+/// longer [current](Self::is_current).
 #[derive(Debug)]
 pub struct Observer {
+    device: Device,
     connector: String,
+    crtc: u32,
     mode: Mode,
     has_vblank: bool,
     listener: Listener,
@@ -34,7 +37,14 @@ impl Device {
         let listener = Listener::new(self, crtc, Interest::Refreshes)
             .map_err(self.failed("listen for events"))?;
         let has_vblank = listener.probe_vblank();
-        Ok(Observer { connector: name.clone(), mode, has_vblank, listener })
+        Ok(Observer {
+            device: self.clone(),
+            connector: name.clone(),
+            crtc,
+            mode,
+            has_vblank,
+            listener,
+        })
     }
 }
 
@@ -52,6 +62,18 @@ impl Observer {
     /// Whether the vblank ioctls worked then. Without them there is nothing to observe.
     pub fn has_vblank(&self) -> bool {
         self.has_vblank
+    }
+
+    /// Whether the connector is still fed by the same running CRTC, in the same mode. This can
+    /// wait for another program's modeset.
+    pub fn is_current(&self) -> bool {
+        let same = |connector: &Connector| {
+            connector.name == self.connector
+                && connector.has_monitor()
+                && (connector.crtc, connector.current_mode) == (Some(self.crtc), Some(self.mode))
+        };
+        self.device.connectors().is_ok_and(|all| all.iter().any(same))
+            && self.listener.probe_vblank()
     }
 
     /// As [`Output::request_vblank`](crate::Output::request_vblank).

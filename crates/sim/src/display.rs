@@ -1,11 +1,14 @@
 //! The driver: takes commits, and reports refreshes and flips as its profile does.
 
+mod compositor;
+
 use std::collections::VecDeque;
 
 use vline_events::{
-    Commit, CommitId, Fact, FlipKind, Loss, RefreshMode, Refusal, Span, Time, Timing,
+    Commit, CommitId, Fact, FlipKind, Loss, RefreshMode, Refusal, Route, Span, Time, Timing,
 };
 
+use self::compositor::Window;
 use crate::fault::Faults;
 use crate::scan::Scan;
 use crate::{Fault, Flips, Profile};
@@ -18,7 +21,7 @@ const LOSS_NOTICED_AFTER: Span = Span::from_millis(200);
 pub struct Scanout {
     /// The commit that put it there.
     pub commit: Commit,
-    /// When its first line was scanned.
+    /// When its first line was first scanned.
     pub since: Time,
 }
 
@@ -42,6 +45,7 @@ pub struct DisplayModel {
     outstanding: Option<Outstanding>,
     last_asked: Option<FlipKind>,
     scanout: Option<Scanout>,
+    window: Window,
     /// Facts and when they arrive, in that order.
     mailbox: VecDeque<(Time, Fact)>,
 }
@@ -58,6 +62,7 @@ impl DisplayModel {
             outstanding: None,
             last_asked: None,
             scanout: None,
+            window: Window::default(),
             mailbox: VecDeque::with_capacity(16),
             profile,
         }
@@ -78,7 +83,7 @@ impl DisplayModel {
     pub fn next_fact(&self) -> Time {
         let queued = self.mailbox.front().map_or(Time::NEVER, |&(arrives, _)| arrives);
         let refresh = self.scan.upcoming + self.event_delay();
-        let vblank = if self.sends_vblanks() { refresh } else { Time::NEVER };
+        let vblank = if self.sends_vblanks() || self.window.is_busy() { refresh } else { Time::NEVER };
         let flip = self.outstanding.map_or(Time::NEVER, |outstanding| match outstanding.flips {
             Flips::AtOnce => outstanding.through,
             Flips::AtRefresh => refresh,
@@ -93,13 +98,17 @@ impl DisplayModel {
             self.post(now, Fact::Lost(loss));
             return Err(Refusal::Lost(loss));
         }
+        if self.profile.route != Route::Direct {
+            return Ok(self.commit_to_window(commit, now));
+        }
         if self.outstanding.is_some() || self.chance(self.faults.busy_share) {
             return Err(Refusal::Busy);
         }
         if std::mem::take(&mut self.faults.reject_commit) {
             return Err(Refusal::Rejected);
         }
-        let asked = if self.profile.tearing { commit.kind } else { FlipKind::Synchronized };
+        let tears = self.profile.tearing && !self.profile.refuses_tears;
+        let asked = if tears { commit.kind } else { FlipKind::Synchronized };
         let previous = self.last_asked.replace(asked);
         let waits = self.profile.first_tear_waits && previous != Some(FlipKind::Torn);
         let kind = if waits { FlipKind::Synchronized } else { asked };
@@ -137,7 +146,9 @@ impl DisplayModel {
         self.profile.timing = timing;
         self.mode = mode;
         self.restart_scan(now);
-        self.post(now, Fact::Mode(timing, mode));
+        if self.profile.route != Route::Composited {
+            self.post(now, Fact::Mode(timing, mode));
+        }
     }
 
     /// Whether refresh is fixed or variable.
@@ -162,6 +173,9 @@ impl DisplayModel {
             }
             Fault::PhaseJump(pause) => self.scan.upcoming += pause.abs(),
             Fault::ModeChange(timing) => self.set_mode(self.profile.width, timing, self.mode, now),
+            Fault::Hide(hiding) => self.window.hiding = hiding,
+            Fault::CompositorLatency(latency) => self.profile.commit_time = latency,
+            Fault::SlowReleases(delay) => self.window.release_delay = delay,
             Fault::Lose(_) | Fault::Restore if faults.loss == Some(Loss::Removed) => {}
             Fault::Lose(loss) => self.lose(loss, now),
             Fault::Restore => {
@@ -181,7 +195,7 @@ impl DisplayModel {
         if loss == Loss::ScreenOff {
             self.post(now, Fact::Refresh(self.scan.last));
             if let Some(Outstanding { commit, .. }) = self.outstanding.take() {
-                self.scanout = Some(Scanout { commit, since: now });
+                self.show(commit, now);
                 self.post(now, Fact::Flip { id: commit.id, at: self.scan.last });
             }
         }
@@ -191,8 +205,14 @@ impl DisplayModel {
     fn restart_scan(&mut self, now: Time) {
         self.scan = Scan::new(&self.profile, self.mode, now);
         if let Some(Outstanding { commit, .. }) = self.outstanding.take() {
-            self.scanout = Some(Scanout { commit, since: now });
+            self.show(commit, now);
         }
+    }
+
+    fn show(&mut self, commit: Commit, since: Time) {
+        let repeated =
+            self.scanout.filter(|old| commit.frame.is_some() && old.commit.frame == commit.frame);
+        self.scanout = Some(Scanout { commit, since: repeated.map_or(since, |old| old.since) });
     }
 
     fn advance(&mut self, now: Time) {
@@ -203,8 +223,9 @@ impl DisplayModel {
             };
             if let Some(Outstanding { commit, through, .. }) = self.outstanding.take_if(due) {
                 let stale = commit.kind == FlipKind::Torn && self.profile.vblank_events;
-                self.scanout = Some(Scanout { commit, since: through });
-                self.post_flip(commit.id, through, if stale { self.scan.last } else { through });
+                let handled = if stale { through } else { through + self.timestamp_error().abs() };
+                self.show(commit, through);
+                self.post_flip(commit.id, handled, if stale { self.scan.last } else { handled });
             } else if announce_at <= now {
                 self.announce_refresh(now);
             } else {
@@ -214,13 +235,11 @@ impl DisplayModel {
     }
 
     fn announce_refresh(&mut self, now: Time) {
-        if self.outstanding.is_none() {
+        if self.outstanding.is_none() && !self.window.is_busy() {
             self.scan.skip_to(now);
         }
         let first_line = self.scan.upcoming;
-        let errors = &self.profile.timestamp_error;
-        let (least, most) = (errors.start().as_nanos(), errors.end().as_nanos());
-        let error = Span::from_nanos(self.random.i64(least..=most.max(least)));
+        let error = self.timestamp_error();
         let arrives = first_line + self.event_delay() + error.max(Span::ZERO);
         let zero = self.chance(self.faults.zero_share);
         let timestamp = if zero { Time::default() } else { first_line + error };
@@ -230,13 +249,20 @@ impl DisplayModel {
         let latch = first_line - self.scan.blanking;
         let latched = |o: &mut Outstanding| o.flips == Flips::AtRefresh && o.through <= latch;
         if let Some(Outstanding { commit, .. }) = self.outstanding.take_if(latched) {
-            self.scanout = Some(Scanout { commit, since: first_line });
+            self.show(commit, first_line);
             self.post_flip(commit.id, arrives, timestamp);
         }
+        self.repaint(first_line, timestamp, arrives);
         self.scan.step();
         if let Some(outstanding) = self.outstanding {
             self.scan.hasten(outstanding.through);
         }
+    }
+
+    fn timestamp_error(&mut self) -> Span {
+        let errors = &self.profile.timestamp_error;
+        let (least, most) = (errors.start().as_nanos(), errors.end().as_nanos());
+        Span::from_nanos(self.random.i64(least..=most.max(least)))
     }
 
     fn post_flip(&mut self, id: CommitId, arrives: Time, at: Time) {

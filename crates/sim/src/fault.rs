@@ -30,6 +30,21 @@ pub enum Fault {
     Lose(Loss),
     /// It is back, at another phase, unless it was removed.
     Restore,
+    /// The window is hidden, or with `None` visible again. Only for a compositor, as are the next.
+    Hide(Option<Hiding>),
+    /// The compositor now needs this long from a commit to the screen.
+    CompositorLatency(Span),
+    /// The compositor keeps a buffer for this long after it is replaced.
+    SlowReleases(Span),
+}
+
+/// What a compositor does with a hidden window's commits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hiding {
+    /// It says nothing, and shows the last when the window is visible again.
+    KeepsCommits,
+    /// It discards each at once.
+    DiscardsCommits,
 }
 
 /// The faults in force.

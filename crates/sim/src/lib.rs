@@ -12,6 +12,6 @@ mod profile;
 mod scan;
 
 pub use display::{DisplayModel, Scanout};
-pub use fault::Fault;
+pub use fault::{Fault, Hiding};
 pub use gpu::Gpu;
 pub use profile::{Flips, Profile};

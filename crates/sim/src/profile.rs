@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use vline_events::{Capabilities, Span, Timing};
+use vline_events::{Capabilities, Route, Span, Timing};
 
 const fn micros(from: i64, to: i64) -> RangeInclusive<Span> {
     Span::from_micros(from)..=Span::from_micros(to)
@@ -43,14 +43,24 @@ pub struct Profile {
     pub tearing: bool,
     /// The first torn flip after a synchronized one silently waits for the refresh.
     pub first_tear_waits: bool,
+    /// It offers tearing, but not with these buffers, as i915 does with some layouts.
+    pub refuses_tears: bool,
     /// The very first commit completes at once.
     pub first_commit_at_once: bool,
     /// The longest refresh, if it has variable refresh.
     pub longest_refresh: Option<Span>,
+    /// It offers variable refresh, but keeps the mode's rate: the kernel's switch is only a hint.
+    pub ignores_variable_refresh: bool,
     /// How many planes it has, the primary included.
     pub planes: usize,
     /// Whether planes can be scaled.
     pub scaling: bool,
+    /// How frames reach it.
+    pub route: Route,
+    /// Up to how much longer than `commit_time` a compositor takes, at random.
+    pub commit_jitter: Span,
+    /// Whether a compositor's feedback states the refresh. If not, 60 Hz is all that is announced.
+    pub states_refresh: bool,
     /// Seeds the jitter and the random faults.
     pub seed: u64,
 }
@@ -76,10 +86,15 @@ impl Profile {
             timestamp_error: micros(0, 0),
             tearing: true,
             first_tear_waits: false,
+            refuses_tears: false,
             first_commit_at_once: false,
             longest_refresh: None,
+            ignores_variable_refresh: false,
             planes: 3,
             scaling: true,
+            route: Route::Direct,
+            commit_jitter: Span::ZERO,
+            states_refresh: true,
             seed: 0,
         }
     }
@@ -144,6 +159,25 @@ impl Profile {
         }
     }
 
+    /// A window under a compositor that, like Weston, repaints 7 ms before each refresh.
+    pub fn compositor() -> Self {
+        Self {
+            driver: "compositor",
+            route: Route::Composited,
+            commit_time: Span::from_millis(7),
+            vblank_events: false,
+            tearing: false,
+            planes: 1,
+            scaling: false,
+            ..Self::ideal()
+        }
+    }
+
+    /// An output that the program presents to by its own means, of which only vblanks are seen.
+    pub fn observed() -> Self {
+        Self { driver: "observed", route: Route::Observed, tearing: false, ..Self::amdgpu() }
+    }
+
     /// The same at another refresh rate.
     pub fn at_hz(mut self, hz: f64) -> Self {
         self.timing.refresh = Span::from_hz(hz);
@@ -171,6 +205,7 @@ impl Profile {
             tearing: self.tearing,
             longest_refresh: self.longest_refresh,
             commit_margin: Capabilities::KERNEL_COMMIT_MARGIN,
+            route: self.route,
         }
     }
 }

@@ -4,12 +4,13 @@
 
 pub(crate) mod kms;
 pub(crate) mod model;
+mod observer;
 
 use std::any::Any;
 use std::fmt::Debug;
 use std::os::fd::BorrowedFd;
 
-pub use vline_events::{Commit, CommitId, Fact, Refusal};
+pub use vline_events::{Commit, CommitId, Fact, Feedback, Refusal};
 
 use crate::kms::{ModeChoice, Object, PropertyValue};
 pub use crate::plane::Layer;
@@ -47,6 +48,15 @@ pub trait Backend: Debug + Send + Sync {
 
     /// Starts a flip to `layers`, or to black if there are none. A [`Fact::Flip`] follows.
     fn commit(&self, commit: Commit, layers: &[Layer], now: Time) -> Result<FlipKind, Refusal>;
+
+    /// The program is about to present on this thread, by its own means. Feedback on what it
+    /// commits next is to carry `commit`'s id.
+    fn before_present(&self, _commit: Commit, _now: Time) {}
+
+    /// The program has presented.
+    fn after_present(&self, _commit: Commit, _now: Time) -> Result<(), Refusal> {
+        Ok(())
+    }
 
     /// A black linear buffer with [`Memory`], and its pitch.
     fn create_buffer(&self, size: (u32, u32), format: Fourcc) -> Result<(Allocation, u32), Error>;

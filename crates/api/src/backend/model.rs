@@ -31,6 +31,7 @@ pub(crate) struct ModelBackend {
 #[derive(Debug)]
 pub(crate) struct ModelState {
     pub model: DisplayModel,
+    pub attempts: u64,
     /// The last two commits, one of which is on screen.
     commits: [(CommitId, Layers); 2],
 }
@@ -43,8 +44,8 @@ impl ModelState {
 
 impl ModelBackend {
     pub fn new(name: &'static str, profile: Profile, now: Time) -> Self {
-        let state =
-            ModelState { model: DisplayModel::new(profile, now), commits: Default::default() };
+        let model = DisplayModel::new(profile, now);
+        let state = ModelState { model, attempts: 0, commits: Default::default() };
         Self { name, state: Arc::new(Mutex::new(state)) }
     }
 }
@@ -60,7 +61,10 @@ impl Backend for ModelBackend {
             driver: profile.driver.into(),
             device: None,
             size: (profile.width, profile.timing.visible_lines),
-            timing: profile.timing,
+            timing: match profile.states_refresh {
+                true => profile.timing,
+                false => profile.clone().at_hz(60.0).timing,
+            },
             capabilities: profile.capabilities(),
             planes: vec![formats.to_vec(); profile.planes],
         }
@@ -90,10 +94,15 @@ impl Backend for ModelBackend {
 
     fn commit(&self, commit: Commit, layers: &[Layer], now: Time) -> Result<FlipKind, Refusal> {
         let mut state = self.state.lock();
+        state.attempts += 1;
         let kind = state.model.commit(commit, now)?;
         state.commits.swap(0, 1);
         state.commits[1] = (commit.id, layers.iter().cloned().collect());
         Ok(kind)
+    }
+
+    fn after_present(&self, commit: Commit, now: Time) -> Result<(), Refusal> {
+        self.commit(commit, &[], now).map(drop)
     }
 
     fn create_buffer(&self, size: (u32, u32), format: Fourcc) -> Result<(Allocation, u32), Error> {

@@ -104,6 +104,8 @@ fn outcome_name(outcome: &Outcome) -> &'static str {
         Outcome::GivenUp(GivenUp::Suspended) => "suspended",
         Outcome::GivenUp(GivenUp::DisplayLost) => "display_lost",
         Outcome::GivenUp(GivenUp::Rejected) => "rejected",
+        Outcome::GivenUp(GivenUp::Discarded) => "discarded",
+        Outcome::Unobserved => "unobserved",
         Outcome::GivenUp(_) => "given_up",
     }
 }

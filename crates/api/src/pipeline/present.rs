@@ -3,6 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::queue::QueuedFrame;
+use super::shared::Locked;
 use super::sleepers::Goal;
 use super::{Frame, Pipeline};
 use crate::buffer::Layout;
@@ -14,6 +15,19 @@ use crate::{
 
 /// All that a driver's verdict on some planes depends on.
 pub(super) type Arrangement = ArrayVec<(Layout, Rect, Rect), MAX_PLANES>;
+
+impl Locked<'_> {
+    /// What would become of a present.
+    pub fn admit(&self, token: Token, tearing: Tearing) -> Result<Presented, Error> {
+        match self.engine.availability() {
+            Err(lasting @ (Unavailable::Suspended | Unavailable::Lost(Loss::Removed))) => {
+                Err(lasting.into())
+            }
+            // Every token from before a passing loss is discarded, so the loop need not stop here.
+            _ => Ok(self.engine.check_present(token, tearing)?),
+        }
+    }
+}
 
 impl Pipeline {
     /// Queues a frame for its target, or for the first refresh after that which it can make.
@@ -50,18 +64,13 @@ impl Pipeline {
     ) -> Result<Presented, Error> {
         let layers = self.tested_layers(planes);
         let mut locked = self.shared.lock();
-        match locked.engine.availability() {
-            // Every token from before a passing loss is discarded, so the loop need not stop here.
-            Ok(())
-            | Err(Unavailable::Lost(Loss::SwitchedAway | Loss::Unplugged | Loss::ScreenOff)) => {}
-            Err(unavailable) => return Err(unavailable.into()),
-        }
-        if locked.engine.check_present(token, tearing)? == Presented::Discarded {
+        if locked.admit(token, tearing)? == Presented::Discarded {
             return Ok(Presented::Discarded);
         }
         let now = locked.now;
         let deadline = locked.engine.deadline(token).unwrap_or(now);
-        let queued = QueuedFrame::new(token, layers?, planes, &self.shared, deadline, now)?;
+        let fences = planes.iter().filter_map(|plane| plane.fence.as_ref());
+        let queued = QueuedFrame::new(token, layers?, fences, &self.shared, deadline, now)?;
         locked.engine_mut().present(token, tearing, now)?;
         locked.enqueue(queued);
 
@@ -129,6 +138,9 @@ impl Pipeline {
 
     /// Checks what can be checked without the driver, and fills in the default rectangles.
     pub(super) fn place(&self, planes: &[Plane]) -> Result<Layers, Error> {
+        if self.shared.route == crate::Route::Observed {
+            return Err(Error::Unsupported("planes, as the program presents by its own means"));
+        }
         let most = self.shared.planes.min(MAX_PLANES);
         if !(1..=most).contains(&planes.len()) {
             return Err(Error::PlaneCount { given: planes.len(), most });

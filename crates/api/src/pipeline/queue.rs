@@ -10,7 +10,7 @@ use super::shared::Shared;
 use crate::buffer::Reservation;
 use crate::park::Io;
 use crate::plane::Layers;
-use crate::{Error, Fence, MAX_PLANES, Plane, Time, Token};
+use crate::{Error, Fence, MAX_PLANES, Time, Token};
 
 #[derive(Debug)]
 pub(super) struct QueuedFrame {
@@ -23,10 +23,10 @@ pub(super) struct QueuedFrame {
 }
 
 impl QueuedFrame {
-    pub fn new(
+    pub fn new<'a>(
         token: Token,
         layers: Layers,
-        planes: &[Plane],
+        fences: impl IntoIterator<Item = &'a Fence>,
         shared: &Shared,
         deadline: Time,
         now: Time,
@@ -41,7 +41,7 @@ impl QueuedFrame {
             pending: ArrayVec::new(),
             ended: Some(FenceState::Signalled(now)),
         };
-        for fence in planes.iter().filter_map(|plane| plane.fence.as_ref()) {
+        for fence in fences {
             match fence.state(now) {
                 FenceState::Pending => {
                     frame.pending.push(WatchedFence::new(fence, shared, deadline)?)

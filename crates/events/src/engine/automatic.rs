@@ -31,6 +31,7 @@ impl<S: Clone> Engine<S> {
     /// Sets the share of intervals that automatic events may cause to repeat. It applies at once.
     pub fn set_miss_budget(&mut self, budget: MissBudget) {
         self.automatic.policy.set_budget(budget);
+        self.indirect.budget = budget;
     }
 
     /// Replaces vline's own policy.
@@ -39,7 +40,8 @@ impl<S: Clone> Engine<S> {
     }
 
     pub(super) fn limits(&self, interval: Span, period: Period) -> Limits {
-        Limits { interval, longest_lead: period.of(interval), overhead: self.grid.overhead() }
+        let longest_lead = period.of(interval) + self.transit();
+        Limits { interval, longest_lead, overhead: self.grid.overhead() }
     }
 
     pub(super) fn automatic_lead(&self, kind: EventType, limits: &Limits) -> Span {
@@ -99,7 +101,9 @@ impl<S: Clone> Engine<S> {
         let rested = std::mem::take(&mut self.automatic.resting);
         if self.has_automatic_events() {
             self.automatic.policy.shown(if rested { 0 } else { repeats });
-            self.grid.margin.probe();
+            if self.is_direct() {
+                self.grid.margin.probe();
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Engine;
 use super::notifications::Notifications;
 use crate::frame::Stage;
-use crate::{ClockKind, GivenUp, Loss, Span, Time, Token, Unavailable};
+use crate::{ClockKind, GivenUp, Loss, Route, Span, Time, Token, Unavailable};
 
 /// Black frames flipped back to back, to see whether a driver without vblanks waits for refreshes.
 const PROBE_FLIPS: u8 = 5;
@@ -95,6 +95,7 @@ impl<S: Clone> Engine<S> {
             self.availability.loss = Some(loss);
             self.give_up(GivenUp::DisplayLost, |_| true);
             self.screen.cancel();
+            self.forget_sent(loss);
             self.interrupt(Unavailable::Lost(loss));
         }
     }
@@ -121,6 +122,9 @@ impl<S: Clone> Engine<S> {
     pub(super) fn find_phase(&mut self, now: Time) {
         if self.availability().is_err() {
             return;
+        }
+        if self.capabilities.route == Route::Composited {
+            return self.find_phase_from_frames(now);
         }
         let refresh = self.grid.timing.refresh;
         let kind = match self.capabilities.vblank_events {

@@ -82,6 +82,9 @@ struct Plan {
 impl<S: Clone> Engine<S> {
     /// The commit to make now, if any. Its result goes to [`handle_commit`](Self::handle_commit).
     pub fn poll_commit(&mut self, now: Time) -> Option<Commit> {
+        if !self.is_direct() {
+            return self.poll_hand_over(now);
+        }
         let plan = self.plan(now).filter(|plan| plan.at <= now)?;
         let tear_refused = plan.kind == FlipKind::Torn && !self.can_tear();
         let kind = if tear_refused { FlipKind::Synchronized } else { plan.kind };
@@ -106,6 +109,9 @@ impl<S: Clone> Engine<S> {
 
     /// Takes in the display's answer to a commit: how it will flip, or why not.
     pub fn handle_commit(&mut self, id: CommitId, result: Result<FlipKind, Refusal>, now: Time) {
+        if !self.is_direct() {
+            return self.handle_hand_over(id, result.err());
+        }
         let Some(pending) = self.screen.pending.as_mut().filter(|p| p.commit.id == id) else {
             return;
         };
@@ -154,6 +160,7 @@ impl<S: Clone> Engine<S> {
     pub(super) fn screen_timer(&self, now: Time) -> Time {
         match self.screen.pending {
             Some(pending) => self.flip_timeout(&pending),
+            None if !self.is_direct() => self.indirect_timer(now),
             None => self.plan(now).map_or(Time::NEVER, |plan| plan.at),
         }
     }
@@ -185,7 +192,9 @@ impl<S: Clone> Engine<S> {
         let grid = &self.grid;
         let target = grid.refresh_for(frame.slot.target);
         let soonest = grid.first_blanking_after(now);
-        let tear_at = self.tear_time(frame, now);
+        // A synthetic clock holds every commit until its refresh, which does not make it late.
+        let held = grid.clock.kind() == ClockKind::Synthetic;
+        let tear_at = self.tear_time(frame, if held { ready } else { now });
         let kind = if tear_at.is_some() { FlipKind::Torn } else { FlipKind::Synchronized };
         let (at, aim) = match tear_at {
             Some(at) if self.can_tear() => (at, soonest),
@@ -193,7 +202,7 @@ impl<S: Clone> Engine<S> {
                 let at = tear_at.unwrap_or(grid.deadline(target));
                 (at, grid.clock.position_at(at.max(now) + grid.overhead()))
             }
-            _ if grid.clock.kind() == ClockKind::Synthetic => {
+            _ if held => {
                 let reachable = grid.first_blanking_after(ready + grid.margin.get());
                 let after_last = self.screen.last_flip.map(|last| last + 1.0);
                 let aim = if tear_at.is_some() { reachable } else { reachable.max(target) };

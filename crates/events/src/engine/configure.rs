@@ -5,8 +5,8 @@ use crate::clock::Position;
 use crate::frame::{Hold, LatchLead};
 use crate::settings::{EventSetting, Pace};
 use crate::{
-    EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, RefreshMode, Span,
-    Time, Timing,
+    EventType, FittedInterval, Interval, InvalidArgument, Period, Placement, RefreshMode, Route,
+    Span, Time, Timing,
 };
 
 /// Where a scheduled event falls. For an automatic one, that is where it would fall next.
@@ -77,6 +77,9 @@ impl<S: Clone> Engine<S> {
                 return Err(InvalidArgument::OriginDisabled);
             }
             Placement::Disabled => None,
+            _ if kind == EventType::Flip && self.capabilities.route == Route::Observed => {
+                return Err(InvalidArgument::NoFlips);
+            }
             Placement::Offset(offset) => {
                 self.check_offset(kind, offset, pace)?;
                 Some(EventSetting { offset: Some(offset), pace, signals })
@@ -140,8 +143,9 @@ impl<S: Clone> Engine<S> {
             self.grid.fit(setting.pace.interval).length
         };
         let asked = (setting.pace.period.of(meant_for) - offset).max(Span::ZERO);
-        let reaching = if asked > self.grid.overhead() { asked } else { asked + length };
-        reaching.min(pace.period.of(length))
+        let overhead = self.grid.overhead() - self.transit();
+        let reaching = if asked > overhead { asked } else { asked + length };
+        reaching.min(pace.period.of(length)) + self.transit()
     }
 
     /// The latch's lead under the active settings.

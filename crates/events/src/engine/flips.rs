@@ -17,7 +17,7 @@ const VBLANK_JITTER: Span = Span::from_micros(50);
 const JITTER: f64 = 0.01;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stamp {
+pub(super) enum Stamp {
     Reported(Time),
     Estimated(Time),
 }
@@ -76,7 +76,7 @@ impl<S: Clone> Engine<S> {
         }
     }
 
-    fn show(&mut self, pending: Pending, stamp: Stamp) {
+    pub(super) fn show(&mut self, pending: Pending, stamp: Stamp) {
         let (Stamp::Reported(at) | Stamp::Estimated(at)) = stamp;
         let refresh = match pending.commit.kind {
             FlipKind::Torn => self.grid.refresh_under_way(at),
@@ -109,7 +109,7 @@ impl<S: Clone> Engine<S> {
             late: self.late_cause(frame, kind, at, lateness),
             repeats: self.repeats(position, slot.step),
         };
-        if !shown.estimated {
+        if !shown.estimated && self.is_direct() {
             self.learn_margin(index, &pending, at);
         }
         if shown.late.is_none() {
@@ -152,7 +152,7 @@ impl<S: Clone> Engine<S> {
     }
 
     /// Moves each later target to an interval after the one before it. A gap absorbs the move.
-    fn push_targets_back(&mut self, mut previous: Position) {
+    pub(super) fn push_targets_back(&mut self, mut previous: Position) {
         let frames = self.frames.iter_mut().filter(|frame| frame.hold != Hold::Early);
         for slot in frames.map(|frame| &mut frame.slot).chain(&mut self.origins.unclaimed) {
             slot.target = slot.target.max(previous + slot.step);

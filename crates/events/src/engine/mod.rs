@@ -5,6 +5,7 @@ mod availability;
 mod commits;
 mod configure;
 mod flips;
+mod indirect;
 mod lateness;
 mod notifications;
 mod origins;
@@ -19,6 +20,8 @@ use self::automatic::Automatic;
 use self::availability::Availability;
 use self::commits::Screen;
 pub use self::configure::Scheduled;
+use self::indirect::Indirect;
+pub use self::indirect::Turn;
 use self::lateness::UsualTimes;
 use self::notifications::Notifications;
 use self::origins::Origins;
@@ -57,6 +60,7 @@ pub struct Engine<S> {
     automatic: Automatic,
     notifications: Notifications,
     screen: Screen,
+    indirect: Indirect,
     /// Every frame that has not ended, in token order.
     frames: VecDeque<Frame>,
     next_token: Token,
@@ -79,6 +83,7 @@ impl<S: Clone> Engine<S> {
             automatic: Automatic::default(),
             notifications: Notifications::default(),
             screen: Screen::default(),
+            indirect: Indirect::new(timing.refresh),
             frames: VecDeque::with_capacity(16),
             next_token,
             hang_timeout: Span::from_secs(2),
@@ -95,6 +100,7 @@ impl<S: Clone> Engine<S> {
         match fact {
             Fact::Refresh(timestamp) => self.handle_refresh(timestamp, now),
             Fact::Flip { id, at } => self.handle_flip(id, at, now),
+            Fact::Feedback(id, feedback) => self.handle_feedback(id, feedback, now),
             Fact::Mode(timing, mode) => self.handle_mode(timing, mode, now),
             Fact::Lost(loss) => self.handle_loss(loss),
             Fact::Restored => self.handle_restore(now),
@@ -104,6 +110,7 @@ impl<S: Clone> Engine<S> {
     /// Does everything that is due by `now`.
     pub fn advance(&mut self, now: Time) {
         self.time_out_flip(now);
+        self.advance_indirect(now);
         self.settle(now);
         if self.is_running() {
             self.expire_tokens(now);

@@ -113,11 +113,13 @@ impl<S: Clone> Engine<S> {
             frame.hold == Hold::InFlight
                 && self.grid.target(frame.slot.target) <= now
                 && !self.screen.was_committed_in_time(frame.token())
+                && !self.indirect.was_sent_in_time(frame.token())
         };
         let queued =
             self.origins.unclaimed.iter().filter(|slot| self.grid.deadline(slot.target) >= now);
         self.count(Hold::InFlight) + queued.count() >= self.depth()
             || self.frames.iter().any(overdue)
+            || self.lacks_buffer(now)
     }
 
     /// When an unclaimed origin lapses and makes room for a withheld one.
@@ -230,7 +232,10 @@ impl<S: Clone> Engine<S> {
     }
 
     fn depth(&self) -> usize {
-        self.configuration.active.pace.map_or(0, |pace| pace.period.get())
+        self.configuration
+            .active
+            .pace
+            .map_or(0, |pace| pace.period.get() + self.frames_in_transit())
     }
 
     /// I4.

@@ -115,6 +115,8 @@ impl<S: Clone> Engine<S> {
 
     /// Whether a black screen is ordered and not yet shown.
     pub fn is_blanking(&self) -> bool {
-        self.screen.blanks_owed > 0 || self.screen.pending.is_some_and(|p| p.commit.frame.is_none())
+        self.screen.blanks_owed > 0
+            || self.indirect.is_blanking()
+            || self.screen.pending.is_some_and(|p| p.commit.frame.is_none())
     }
 }

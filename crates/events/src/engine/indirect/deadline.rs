@@ -1,0 +1,161 @@
+//! Learns how long before a refresh a compositor stops taking commits for it.
+//!
+//! A frame that took some time from its commit to the screen shows that this much room is enough,
+//! and that a refresh less is not. Frames are mostly committed with room to spare, which says
+//! little, so now and then one is held back as a probe.
+
+use crate::{MissBudget, Span};
+
+/// The search ends when the deadline is known to this, or to an eighth of a refresh.
+const RESOLUTION: Span = Span::from_millis(1);
+/// A hiccup may have ended the search too soon, so it is checked after this many frames.
+const FIRST_REST: u32 = 30;
+/// Later probes, each of which will most likely cost a repeat, get this share of the miss budget.
+const BUDGET_SHARE: f64 = 0.1;
+/// Misses among the last four frames which show that the deadline has moved.
+const MISSES_TO_MOVE: u32 = 3;
+/// Compositors' timers wander. Single misses move the deadline by at most this many resolutions,
+/// and those with more room are hiccups that no deadline would have avoided.
+const WANDER: i64 = 3;
+const MOST_REFRESHES: i64 = 4;
+/// The share of a refresh that the deadline may take from the period, and the hysteresis of that.
+const TRANSIT_FROM: f64 = 0.8;
+const TRANSIT_UNTIL: f64 = 0.65;
+
+#[derive(Debug)]
+pub(super) struct HiddenDeadline {
+    refresh: Span,
+    /// Room that is thought to be enough, and room that was not.
+    enough: Span,
+    too_little: Span,
+    phase: Phase,
+    /// A bit for each recent frame, set if it missed with enough room.
+    misses: u8,
+    /// A second look has agreed with the search.
+    confirmed: bool,
+    transit: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    /// `enough` is a guess. If it is wrong, it grows by this much.
+    Widening(Span),
+    Narrowing,
+    /// Frames since the last probe or miss.
+    Resting(u32),
+}
+
+impl HiddenDeadline {
+    pub fn new(refresh: Span) -> Self {
+        Self {
+            refresh,
+            enough: refresh / 2,
+            too_little: Span::ZERO,
+            phase: Phase::Widening(refresh / 8),
+            misses: 0,
+            confirmed: false,
+            transit: 0,
+        }
+    }
+
+    /// How long before its target a frame must be committed.
+    pub fn overhead(&self) -> Span {
+        self.enough + self.resolution() / 2
+    }
+
+    /// The whole refreshes of the overhead.
+    pub fn transit(&self) -> u32 {
+        self.transit
+    }
+
+    /// The room to give the next frame, if it should be a probe.
+    pub fn probe(&self, budget: MissBudget) -> Option<Span> {
+        let affordable = (100.0 / (budget.percent() * BUDGET_SHARE)) as u32;
+        let rest = if self.confirmed { affordable } else { FIRST_REST };
+        match self.phase {
+            Phase::Widening(_) => Some(self.enough),
+            Phase::Narrowing => {
+                Some(self.enough - ((self.enough - self.too_little) / 2).min(self.refresh / 8))
+            }
+            Phase::Resting(frames) => Some(self.enough - self.resolution())
+                .filter(|&room| frames >= rest && room > Span::ZERO),
+        }
+    }
+
+    /// A frame `took` this long from its commit to the screen.
+    pub fn observe(&mut self, took: Span, probe: Option<Span>) {
+        let missed_with = took - self.refresh;
+        match probe {
+            Some(room) if took > room + self.refresh / 2 => self.probe_missed(room),
+            Some(room) => self.probe_hit(room.min(took.max(room - self.resolution()))),
+            None if missed_with >= self.enough => self.missed(missed_with),
+            None => self.hit(took),
+        }
+        self.enough = self.enough.min(self.refresh * MOST_REFRESHES);
+        if matches!(self.phase, Phase::Narrowing)
+            && self.enough - self.too_little <= self.resolution().scaled(1.1)
+        {
+            self.phase = Phase::Resting(0);
+        }
+        let refreshes = self.enough / self.refresh;
+        let needed = |share: f64| (refreshes - share).ceil().max(0.0) as u32;
+        self.transit = self.transit.clamp(needed(TRANSIT_FROM), needed(TRANSIT_UNTIL));
+    }
+
+    fn probe_hit(&mut self, room: Span) {
+        self.lower_to(room);
+        if matches!(self.phase, Phase::Resting(_)) {
+            self.too_little = (self.enough - self.refresh / 8).max(Span::ZERO);
+            self.confirmed = false;
+        }
+        self.phase = Phase::Narrowing;
+    }
+
+    fn probe_missed(&mut self, room: Span) {
+        match self.phase {
+            Phase::Widening(step) => self.widen(room, step),
+            Phase::Narrowing => self.too_little = self.too_little.max(room),
+            Phase::Resting(_) => (self.phase, self.confirmed) = (Phase::Resting(0), true),
+        }
+    }
+
+    fn hit(&mut self, room: Span) {
+        self.misses <<= 1;
+        // One lucky frame does not undo what the misses have taught.
+        self.lower_to(room + self.resolution() * WANDER);
+        if let Phase::Resting(frames) = &mut self.phase {
+            *frames = frames.saturating_add(1);
+        }
+    }
+
+    fn missed(&mut self, room: Span) {
+        self.misses = self.misses << 1 | 1;
+        let furthest = self.too_little + self.resolution() * WANDER;
+        if (self.misses & 0xf).count_ones() >= MISSES_TO_MOVE {
+            self.misses = 0;
+            self.confirmed = false;
+            self.widen(room.min(self.enough + self.refresh / 2), self.refresh / 8);
+        } else if room < furthest && matches!(self.phase, Phase::Resting(_)) {
+            self.enough = (self.enough + self.resolution() / 2).min(furthest).max(self.enough);
+            self.phase = Phase::Resting(0);
+        }
+    }
+
+    fn widen(&mut self, too_little: Span, step: Span) {
+        self.too_little = too_little;
+        self.enough = too_little + step;
+        self.phase = Phase::Widening((step * 2).min(self.refresh / 2));
+    }
+
+    fn lower_to(&mut self, room: Span) {
+        self.enough = self.enough.min(room);
+        if self.too_little >= self.enough {
+            self.too_little = Span::ZERO;
+            self.phase = Phase::Narrowing;
+        }
+    }
+
+    fn resolution(&self) -> Span {
+        RESOLUTION.min(self.refresh / 8)
+    }
+}
