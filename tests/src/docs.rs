@@ -3,6 +3,9 @@
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
+#[doc = include_str!("../../docs/displays.md")]
+struct Displays;
+
 #[doc = include_str!("../../docs/event-loops.md")]
 struct EventLoops;
 

@@ -17,6 +17,11 @@ pub fn virtual_rig() -> Rig {
     Rig::new(vline::Display::open_virtual(Profile::amdgpu().sized(640, 480)), World::Kernel, None)
 }
 
+/// A number from the environment, by which a test is made longer or given another seed.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect("it is a number"))
+}
+
 /// A span in milliseconds.
 pub fn ms(millis: impl Into<f64>) -> Span {
     Span::from_millis_f64(millis.into())

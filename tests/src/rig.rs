@@ -34,9 +34,25 @@ pub struct Rig {
 impl Rig {
     /// On a new simulator.
     pub fn simulated(profile: Profile) -> Self {
-        let simulator = Simulator::new();
+        Self::in_simulator(&Simulator::new(), profile)
+    }
+
+    /// On one more display of a simulator.
+    pub fn in_simulator(simulator: &Simulator, profile: Profile) -> Self {
         let (display, monitor) = simulator.display(profile);
-        Self::new(display, World::Simulated(simulator), Some(monitor))
+        Self::new(display, World::Simulated(simulator.clone()), Some(monitor))
+    }
+
+    /// On a new simulator, with variable refresh turned on.
+    pub fn variable(profile: Profile) -> Self {
+        let rig = Self::simulated(profile);
+        rig.set_refresh_mode(vline::RefreshMode::Variable).unwrap();
+        rig
+    }
+
+    /// The profiles of drivers that have a real monitor.
+    pub fn hardware_profiles() -> [Profile; 4] {
+        [Profile::amdgpu(), Profile::i915(), Profile::nvidia(), Profile::nvidia_with_vblank()]
     }
 
     /// On the guest's vkms, at 60 Hz.
@@ -102,6 +118,30 @@ impl Rig {
     /// Runs up to 500 frames, and returns their records once the last has ended.
     pub fn frames(&self, count: usize, work: Span) -> Vec<FrameRecord> {
         self.records((0..count).map(|_| self.frame(work)))
+    }
+
+    /// Runs frames until the simulated monitor has shown `count` more, and returns when it truly
+    /// began to show each. None may be passed over.
+    pub fn true_times(&self, count: usize, work: Span) -> Vec<vline::Time> {
+        let (first, mut times) = (self.frame(work).serial(), Vec::new());
+        let mut look = || {
+            let picture = self.monitor().picture();
+            let shown = picture.and_then(|picture| Some((picture.token?.serial(), picture.since)));
+            let wanted = first + times.len() as u64;
+            if let Some((serial, since)) = shown.filter(|&(serial, _)| serial >= wanted) {
+                assert_eq!(serial, wanted, "a frame was passed over");
+                times.push(since);
+            }
+            times.len() < count
+        };
+        while look() {
+            let frame = self.wait_origin().unwrap();
+            look();
+            self.sleep(work);
+            self.show(frame);
+        }
+        times.truncate(count);
+        times
     }
 
     /// Takes all the tokens first, and returns their records once the last has ended.

@@ -17,7 +17,8 @@ pub(crate) struct Scan {
 impl Scan {
     pub fn new(profile: &Profile, mode: RefreshMode, now: Time) -> Self {
         let shortest = profile.timing.refresh.scaled(profile.refresh_error);
-        let longest = profile.longest_refresh.filter(|_| mode == RefreshMode::Variable);
+        let varies = mode == RefreshMode::Variable && !profile.ignores_variable_refresh;
+        let longest = profile.longest_refresh.filter(|_| varies);
         let longest = longest.unwrap_or(shortest).max(shortest);
         let blanking = profile.timing.blanking();
         // Nothing ties a real display's phase to the moment it is opened.

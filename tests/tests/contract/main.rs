@@ -2,10 +2,14 @@
 
 mod errors;
 mod interval;
+mod modes;
 mod origin;
+mod planes;
 mod present;
 mod schedule;
 mod sequences;
 mod statistics;
 mod suspend;
+mod tearing;
+mod variable;
 mod wait;

@@ -1,7 +1,8 @@
 //! Fits the clock to flip times that are late by an unknown amount, as NVIDIA's are.
 //!
 //! No sample is early, so the truth is the line that lies under all of them and closest to them:
-//! the edge of their lower convex hull that spans their middle.
+//! it runs along their lower convex hull. Its slope is taken across the middle half, as one edge
+//! of the hull can be short and steep.
 
 use std::collections::VecDeque;
 
@@ -30,6 +31,12 @@ fn slope(from: Point, to: Point) -> f64 {
     (to.1 - from.1) / (to.0 - from.0)
 }
 
+/// The point of a hull at `x`.
+fn point_at(hull: &[Point], x: f64) -> Option<Point> {
+    let edge = hull.windows(2).find(|edge| edge[1].0 >= x)?;
+    Some((x, edge[0].1 + slope(edge[0], edge[1]) * (x - edge[0].0)))
+}
+
 impl Envelope {
     pub fn new(refresh: Span) -> Self {
         Self { nominal_nanos: refresh.as_nanos() as f64, samples: VecDeque::with_capacity(WINDOW) }
@@ -45,20 +52,20 @@ impl Envelope {
         self.samples.push_back((position, timestamp));
 
         let mut hull = ArrayVec::<Point, WINDOW>::new();
-        let mut middle = 0.0;
         for &(at, time) in &self.samples {
             let point = (at - position, (time - timestamp).as_nanos() as f64);
             while matches!(hull[..], [.., a, b] if slope(a, b) >= slope(b, point)) {
                 hull.pop();
             }
             hull.push(point);
-            middle += point.0 / self.samples.len() as f64;
         }
         let nominal = self.nominal_nanos;
-        let fitted = hull
-            .windows(2)
-            .find(|edge| edge[1].0 >= middle)
-            .map_or(nominal, |edge| slope(edge[0], edge[1]))
+        let quarter = self.samples.len() / 4;
+        let [from, to] = [quarter, self.samples.len() - 1 - quarter]
+            .map(|index| point_at(&hull, self.samples[index].0 - position));
+        let fitted = from
+            .zip(to)
+            .map_or(nominal, |(from, to)| slope(from, to))
             .clamp(nominal * (1.0 - RATE_TOLERANCE), nominal * (1.0 + RATE_TOLERANCE));
         let evidence = self.samples.len() as f64 * hull[0].0.abs() / EQUAL_EVIDENCE;
         let period_nanos = fitted + (nominal - fitted) / (1.0 + evidence * evidence);

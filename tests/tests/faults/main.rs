@@ -1,0 +1,4 @@
+//! Ways in which displays and their drivers fail.
+
+mod field;
+mod mixed;
