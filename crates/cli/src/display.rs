@@ -48,6 +48,18 @@ impl FromStr for Kind {
 impl DisplayChoice {
     /// Takes the display, which turns black.
     pub fn open(&self) -> Result<Display, Error> {
+        match self.open_without_fallback() {
+            Err(reason) if self.display == Kind::Auto => {
+                output::note(reason);
+                output::note("using the virtual display, which shows nothing");
+                Ok(self.open_virtual())
+            }
+            opened => opened,
+        }
+    }
+
+    /// As [`open`](Self::open), but `auto` fails if no output is free.
+    pub fn open_without_fallback(&self) -> Result<Display, Error> {
         let listed = |hertz| ModeChoice::Listed { size: None, hertz: Some(hertz) };
         let mode = self.refresh.map_or(ModeChoice::Default, listed);
         match &self.display {
@@ -56,14 +68,7 @@ impl DisplayChoice {
                 let opened = Display::open_output(&Device::open(path)?, connector.as_deref(), mode);
                 opened.or_else(|error| self.open_custom(error))
             }
-            Kind::Auto => {
-                let opened = Display::open_first(mode).or_else(|error| self.open_custom(error));
-                Ok(opened.unwrap_or_else(|reason| {
-                    output::note(reason);
-                    output::note("using the virtual display, which shows nothing");
-                    self.open_virtual()
-                }))
-            }
+            Kind::Auto => Display::open_first(mode).or_else(|error| self.open_custom(error)),
         }
     }
 
@@ -122,8 +127,7 @@ fn connectors_of(path: &Path, name: Option<&str>) -> Vec<Connector> {
 }
 
 fn default_mode(connector: &Connector) -> Option<Mode> {
-    let current = connector.current_mode.filter(|mode| connector.modes.contains(mode));
-    current.or_else(|| connector.preferred_mode())
+    connector.find_mode(ModeChoice::Default)
 }
 
 #[cfg(test)]

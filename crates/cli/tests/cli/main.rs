@@ -1,5 +1,6 @@
 //! The `vline` binary, run as a user runs it.
 
+mod check;
 mod guest_counted;
 mod host;
 mod replay;
