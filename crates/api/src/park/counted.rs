@@ -10,7 +10,7 @@ use std::thread::{self, ThreadId};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use vline_events::{Span, Time};
 
-use super::Waker;
+use super::{Io, Waker};
 use crate::Error;
 
 /// Far from zero, which is the kernel's mark of an invalid timestamp.
@@ -25,7 +25,7 @@ thread_local! {
 /// What would have a thread of its own on the real clock.
 pub(crate) trait Service: Send + Sync {
     /// Does what is due, and returns when to be called next.
-    fn pump(&self) -> Time;
+    fn pump(&self, io: Io) -> Time;
 }
 
 #[derive(Debug)]
@@ -141,7 +141,8 @@ impl Scheduler {
         let give_up_at = self.now() + DEADLOCK_AFTER;
         let chosen = loop {
             let services = threads.services.iter().filter_map(Weak::upgrade);
-            let service_due = services.map(|service| service.pump()).min().unwrap_or(Time::NEVER);
+            let service_due =
+                services.map(|service| service.pump(Io::Quiet)).min().unwrap_or(Time::NEVER);
             let now = self.now();
             let can_run =
                 |(member, until): &(Member, Time)| member.waker.take_woken() || *until <= now;

@@ -50,7 +50,7 @@ impl Alarm {
     }
 }
 
-/// Whether a park ended with one of its fds readable.
+/// Whether there may be news from outside: a readable fd, or a fence that a thread has signalled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Io {
     Quiet,
@@ -121,7 +121,7 @@ impl Waker {
     }
 
     fn take_woken(&self) -> bool {
-        self.0.woken.swap(false, Ordering::AcqRel)
+        self.is_woken() && self.0.woken.swap(false, Ordering::AcqRel)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::time::Duration;
 
 use arrayvec::ArrayVec;
 use nix::errno::Errno;
@@ -9,6 +10,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::eventfd::{EfdFlags, EventFd};
 use nix::sys::timerfd::{self, Expiration, TimerFd, TimerFlags, TimerSetTimeFlags};
 use nix::time::ClockId;
+use parking_lot::{Condvar, Mutex};
 use vline_events::{Span, Time};
 
 use super::tail::SpinTail;
@@ -25,7 +27,7 @@ thread_local! {
 /// The time on `CLOCK_MONOTONIC`, which all times of real and virtual displays are on.
 pub fn now() -> Time {
     let time = ClockId::CLOCK_MONOTONIC.now().expect("Linux always has CLOCK_MONOTONIC");
-    Time::default() + std::time::Duration::from(time).into()
+    Time::default() + Duration::from(time).into()
 }
 
 pub(crate) fn spin_until(due: Time, interrupted: impl Fn() -> bool) {
@@ -79,6 +81,8 @@ struct Parker {
 
 impl Parker {
     fn new() -> Result<Self, Error> {
+        // parking_lot allocates the first time that a thread blocks. Let that not be in a frame.
+        Condvar::new().wait_for(&mut Mutex::new(()).lock(), Duration::ZERO);
         let timer = TimerFd::new(timerfd::ClockId::CLOCK_MONOTONIC, TimerFlags::TFD_CLOEXEC)
             .map_err(Error::os("create a timerfd"))?;
         Ok(Self { waker: Waker::new(Some(event_fd()?)), timer, armed: None, tail: SpinTail::new() })

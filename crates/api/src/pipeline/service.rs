@@ -81,8 +81,8 @@ fn serve(shared: &Shared) {
 }
 
 impl Service for Shared {
-    fn pump(&self) -> Time {
-        let mut locked = self.lock();
+    fn pump(&self, io: Io) -> Time {
+        let mut locked = self.lock_after(io);
         locked.commit();
         locked.service_alarm().time()
     }

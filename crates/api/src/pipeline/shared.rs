@@ -3,6 +3,7 @@
 //! Whichever thread takes the lock does what is due, so a waiter never needs a hand-over from the
 //! service thread. Nothing spins or commits under the lock.
 
+use std::cell::OnceCell;
 use std::ops::{Deref, DerefMut};
 use std::os::fd::BorrowedFd;
 use std::sync::{Arc, OnceLock, Weak};
@@ -11,6 +12,7 @@ use nix::sys::epoll::{Epoll, EpollCreateFlags, EpollEvent, EpollFlags};
 use parking_lot::{Mutex, MutexGuard};
 use vline_events::{Command, Engine, Fact};
 
+use super::agenda::Agenda;
 use super::present::Arrangement;
 use super::queue::QueuedFrame;
 use super::readiness::Readiness;
@@ -24,6 +26,7 @@ pub(super) struct Shared {
     pub display: Display,
     state: Mutex<State>,
     pub planes: usize,
+    pub route: crate::Route,
     pub size: Mutex<(u32, u32)>,
     /// The last planes that the display agreed to.
     pub tested: Mutex<Arrangement>,
@@ -43,9 +46,11 @@ pub(super) struct State {
     pub watching: bool,
     pub stopping: bool,
     /// Counts waits, so that the oldest is served first.
-    pub waits: u64,
-    /// A thread has run the engine up to this time, which may not have come yet.
-    run_to: Time,
+    waits: u64,
+    /// The time that the engine has advanced to. It may not have come yet.
+    pub engine_time: Time,
+    /// Worked out when first needed after each change.
+    pub agenda: OnceCell<Agenda>,
 }
 
 impl Shared {
@@ -64,12 +69,14 @@ impl Shared {
             watching: true,
             stopping: false,
             waits: 0,
-            run_to: Time::default(),
+            engine_time: Time::default(),
+            agenda: OnceCell::new(),
         };
         Ok(Arc::new_cyclic(|this: &Weak<Self>| Self {
             display,
             state: Mutex::new(state),
             planes: info.planes.len(),
+            route: info.capabilities.route,
             size: Mutex::new(info.size),
             tested: Mutex::default(),
             epoll,
@@ -84,7 +91,7 @@ impl Shared {
 
     pub fn lock_after(&self, io: Io) -> Locked<'_> {
         let (state, now) = (self.state.lock(), Time::default());
-        let mut locked = Locked { shared: self, state, now, lead: Lead::None, work: Work::Advance };
+        let mut locked = Locked { shared: self, state, now, lead: Lead::None, work: Work::Nothing };
         locked.pump(io);
         locked
     }
@@ -128,14 +135,30 @@ enum Work {
 
 impl Locked<'_> {
     pub fn engine_mut(&mut self) -> &mut Engine<Event> {
-        self.work = Work::Advance;
+        self.changed(Work::Advance);
         &mut self.state.engine
+    }
+
+    /// The engine, for changes to records alone. They concern no rule and no other thread.
+    pub fn records_mut(&mut self) -> &mut Engine<Event> {
+        &mut self.state.engine
+    }
+
+    /// A number greater than that of any earlier wait.
+    pub fn take_turn(&mut self) -> u64 {
+        self.state.waits += 1;
+        self.state.waits
+    }
+
+    fn changed(&mut self, work: Work) {
+        self.work = self.work.min(work);
+        self.state.agenda.take();
     }
 
     /// Does now what is due a moment from now. With cold caches that takes several scanlines,
     /// which would otherwise all come after the line that a wait should end on.
     pub fn run_ahead(&mut self, to: Time) {
-        self.run_to = to;
+        self.engine_time = to;
         self.pump(Io::Quiet);
         self.lead = Lead::Own;
     }
@@ -157,7 +180,7 @@ impl Locked<'_> {
 
     fn read_clock(&mut self) {
         let clock = self.shared.display.timebase.now();
-        self.now = clock.max(self.run_to);
+        self.now = clock.max(self.engine_time);
         self.lead = match self.lead {
             _ if self.now == clock => Lead::None,
             Lead::Own => Lead::Own,
@@ -183,6 +206,8 @@ impl Locked<'_> {
                 self.read_clock();
                 self.state.engine.handle_fact(fact, self.now);
             }
+        } else if self.state.agenda.get().is_some_and(|agenda| self.now < agenda.first()) {
+            return;
         }
         self.poll_fences(io);
         self.advance();
@@ -198,13 +223,15 @@ impl Locked<'_> {
     }
 
     pub fn advance(&mut self) {
-        let State { engine, watching, .. } = &mut *self.state;
+        let State { engine, engine_time, watching, .. } = &mut *self.state;
+        *engine_time = self.now;
         engine.advance(self.now);
         let wanted = engine.availability() != Err(Unavailable::Suspended);
         if std::mem::replace(watching, wanted) != wanted {
             self.shared.display.backend.set_watching(wanted, self.now);
         }
-        self.work = Work::Wake;
+        self.work = Work::Nothing;
+        self.changed(Work::Wake);
         self.run_commands();
     }
 
@@ -216,10 +243,7 @@ impl Locked<'_> {
         while let Some(command) = self.state.engine.poll_command() {
             match command {
                 Command::Signal(event) => event.set(),
-                Command::Release(token) => {
-                    self.queue.retain(|frame| frame.token != token);
-                    self.work = Work::Wake;
-                }
+                Command::Release(token) => self.queue.retain(|frame| frame.token != token),
             }
         }
     }
@@ -227,16 +251,19 @@ impl Locked<'_> {
     /// Makes the commits that are due.
     pub fn commit(&mut self) {
         let backend = &self.shared.display.backend;
-        while let Some(commit) = self.state.engine.poll_commit(self.now) {
+        while self.agenda().timer <= self.now
+            && let Some(commit) = self.state.engine.poll_commit(self.now)
+        {
             let frame = self.queue.iter().find(|frame| Some(frame.token) == commit.frame);
             let layers = frame.map(|frame| frame.layers.clone()).unwrap_or_default();
             let now = self.now;
-            self.work = self.work.min(Work::Wake);
+            self.changed(Work::Wake);
             self.publish();
             let result =
                 MutexGuard::unlocked(&mut self.state, || backend.commit(commit, &layers, now));
             self.read_clock();
-            self.state.engine.handle_commit(commit.id, result, self.now);
+            let now = self.now;
+            self.engine_mut().handle_commit(commit.id, result, now);
             self.pump(Io::Quiet);
         }
     }
@@ -255,15 +282,15 @@ impl Locked<'_> {
         }
         let timebase = &self.shared.display.timebase;
         let waker = timebase.waker()?;
-        self.sleepers.push(Sleeper {
+        self.state.sleepers.push(Sleeper {
             goal: goal.clone(),
             until: alarm.time(),
             waker: waker.clone(),
         });
-        self.work = self.work.min(Work::Wake);
         self.publish();
         let io = MutexGuard::unlocked(&mut self.state, || timebase.park(alarm, fds));
-        self.sleepers.retain(|sleeper| sleeper.waker != waker);
+        self.state.sleepers.retain(|sleeper| sleeper.waker != waker);
+        self.work = Work::Wake;
         self.pump(*io.as_ref().unwrap_or(&Io::Quiet));
         io.map(drop)
     }
@@ -314,6 +341,7 @@ impl Deref for Locked<'_> {
 
 impl DerefMut for Locked<'_> {
     fn deref_mut(&mut self) -> &mut State {
+        self.changed(Work::Wake);
         &mut self.state
     }
 }

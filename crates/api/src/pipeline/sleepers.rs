@@ -1,7 +1,8 @@
 //! Who sleeps for what, so that a change wakes only the threads that it concerns.
 
-use vline_events::Outlook;
+use vline_events::{Outlook, Turn};
 
+use super::agenda::Agenda;
 use super::shared::Locked;
 use crate::park::{Alarm, Waker};
 use crate::{Buffer, EventType, Loss, Span, Time, Token, Unavailable};
@@ -27,6 +28,8 @@ pub(super) enum Goal {
     Event(EventGoal),
     /// The early token has its origin, or has been given up.
     OriginOf(Token),
+    /// The program may present this frame by its own means, or it has been given up.
+    TurnOf(Token),
     Free(Buffer),
     Blanked,
     /// The search for the display's phase is over.
@@ -63,10 +66,13 @@ impl Locked<'_> {
             Goal::Service { .. } => true,
             // The frame may be ready, so that any delay here comes out of its lead.
             Goal::OriginOf(token) if engine.awaits_origin(*token) => {
-                let due = engine.next_origin().filter(|&due| due > self.now);
-                return due.map_or(Alarm::NEVER, Alarm::Sharp);
+                return Alarm::Sharp(self.agenda().origin);
             }
             Goal::OriginOf(_) => true,
+            Goal::TurnOf(token) => match engine.turn(*token) {
+                Turn::At(due) => return Alarm::About(due),
+                turn => turn == Turn::Never,
+            },
             Goal::Free(buffer) => {
                 buffer.is_free() || matches!(availability, Err(Unavailable::Lost(_)))
             }
@@ -120,18 +126,15 @@ impl Locked<'_> {
     }
 
     pub fn service_alarm(&self) -> Alarm {
-        let fences = self.queue.iter().map(|frame| frame.fence_timer());
-        let timer = fences.fold(self.engine.next_timer(self.now), Time::min);
-        let timer = timer.min(self.shared.display.backend.next_fact()).min(self.readiness_timer());
-        Alarm::About(timer)
-            .earlier(self.alarm_to_signal(EventType::Origin, self.engine.next_origin()))
-            .earlier(self.alarm_to_signal(EventType::Latch, self.engine.next_latch()))
+        let Agenda { timer, origin, latch } = *self.agenda();
+        Alarm::About(timer.min(self.shared.display.backend.next_fact()))
+            .earlier(self.alarm_to_signal(EventType::Origin, origin))
+            .earlier(self.alarm_to_signal(EventType::Latch, latch))
     }
 
     /// The service thread keeps out of the way of a thread that meets the event itself.
-    fn alarm_to_signal(&self, kind: EventType, due: Option<Time>) -> Alarm {
-        let Some(due) = due.filter(|&due| due > self.now) else { return Alarm::NEVER };
-        if self.shared.display.timebase.is_counted() {
+    fn alarm_to_signal(&self, kind: EventType, due: Time) -> Alarm {
+        if due == Time::NEVER || self.shared.display.timebase.is_counted() {
             return Alarm::About(due);
         }
         let watched = self.engine.has_signals(kind)

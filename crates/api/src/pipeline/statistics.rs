@@ -21,11 +21,11 @@ impl Pipeline {
     pub fn mark(&self, token: Token, text: &str) -> Result<(), Error> {
         let mut locked = self.shared.lock();
         let now = locked.now;
-        Ok(locked.engine_mut().mark(token, text, now)?)
+        Ok(locked.records_mut().mark(token, text, now)?)
     }
 
     /// Notes that input which was sampled at `sampled` went into a frame.
     pub fn add_input(&self, token: Token, sampled: Time) -> Result<(), Error> {
-        Ok(self.shared.lock().engine_mut().add_input(token, sampled)?)
+        Ok(self.shared.lock().records_mut().add_input(token, sampled)?)
     }
 }

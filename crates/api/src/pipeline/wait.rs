@@ -148,14 +148,13 @@ impl Pipeline {
         let began = locked.now;
         let limit = began + wait.timeout.unwrap_or(Span::MAX);
         let takes_turns = wait.kind == EventType::Origin && matches!(wait.others, Others::Any(_));
-        locked.waits += 1;
         let mut goal = EventGoal {
             kind: wait.kind,
             token: wait.token,
             interruptions: locked.engine.interruptions(),
             reports_hang: wait.kind == EventType::Origin && wait.timeout.is_some(),
             lacks_others: false,
-            turn: takes_turns.then_some(locked.waits),
+            turn: takes_turns.then(|| locked.take_turn()),
         };
         let mut woken = loop {
             locked.check(&goal)?;
@@ -228,8 +227,7 @@ impl Locked<'_> {
     fn record_end(&mut self, wait: &Wait<'_>, woken: &mut Woken, began: Time) {
         let ran_ahead = self.catch_up();
         let ended = self.shared.display.timebase.now().max(began);
-        // Records take no part in the rules, so the engine need not advance after this.
-        let engine = &mut self.engine;
+        let engine = self.records_mut();
         match woken {
             Woken::Origin(frame) if ran_ahead => {
                 frame.ticket.woke = ended;
@@ -247,7 +245,9 @@ impl Locked<'_> {
 
     /// What ends a wait in an error.
     fn check(&mut self, goal: &EventGoal) -> Result<(), Error> {
-        self.readiness.interruptions[goal.kind as usize] = self.engine.interruptions();
+        if self.readiness.interruptions[goal.kind as usize] != self.engine.interruptions() {
+            self.readiness.interruptions[goal.kind as usize] = self.engine.interruptions();
+        }
         self.engine.check_wait(goal.kind, goal.token)?;
         self.engine.availability_since(goal.interruptions)?;
         match self.engine.gpu_hang() {
