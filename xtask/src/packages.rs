@@ -27,10 +27,16 @@ pub const GUEST: &[Package] = &[
 ];
 
 /// What the tests need besides, in the guest or on the host.
-pub const TESTS: &[Package] = &[Package(
-    "vulkan-validationlayers",
-    File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"),
-)];
+pub const TESTS: &[Package] = &[
+    Package("libseat-dev", File("/usr/include/libseat.h")),
+    Package("pkgconf", Program("pkg-config")),
+    Package("seatd", File("/usr/sbin/seatd")),
+    Package("weston", Program("weston")),
+    Package(
+        "vulkan-validationlayers",
+        File("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json"),
+    ),
+];
 
 /// A package's name in Debian, and how to tell on any distribution that its contents are there.
 pub struct Package(&'static str, Evidence);

@@ -3,6 +3,7 @@
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread;
 
 use crate::backend::Backend;
 use crate::backend::kms::KmsBackend;
@@ -11,10 +12,15 @@ use crate::buffer::Layout;
 use crate::kms::{self, Device, ModeChoice};
 use crate::park::Timebase;
 use crate::sim::Profile;
-use crate::{Buffer, Capabilities, DmaBuf, Error, Fourcc, Modifier, PlaneFormat, Timing};
+use crate::{Buffer, Capabilities, DmaBuf, Error, Fourcc, Modifier, PlaneFormat, Span, Timing};
+
+/// How often [`Display::wait_to_open`] tries.
+const RETRY_PERIOD: Span = Span::from_millis(250);
 
 /// One screen. A [`Pipeline`](crate::Pipeline) takes it, and it goes back to what it showed before
 /// when that is dropped.
+///
+/// A KMS display is given up while another virtual terminal is in front, unless it was adopted.
 #[derive(Debug)]
 pub struct Display {
     pub(crate) id: u32,
@@ -49,9 +55,46 @@ impl Display {
 
     /// As [`open_default`](Self::open_default), in a chosen mode.
     pub fn open_first(mode: ModeChoice) -> Result<Self, Error> {
+        let cards = kms::list_cards()?.into_iter();
+        Self::open_among(cards.map(|card| Device::open(card?.path)), mode)
+    }
+
+    /// As [`open_first`](Self::open_first), through a seat manager.
+    #[cfg(feature = "seat")]
+    pub fn open_on_seat(seat: &kms::Seat, mode: ModeChoice) -> Result<Self, Error> {
+        Self::open_among(seat.open_cards()?, mode)
+    }
+
+    /// Calls `open`, such as [`open_default`](Self::open_default), until there is a card with a
+    /// monitor that no other program holds. Any other error ends the wait, and at the timeout the
+    /// last one is returned. [`Span::MAX`] waits for ever.
+    pub fn wait_to_open(
+        timeout: impl Into<Span>,
+        mut open: impl FnMut() -> Result<Self, Error>,
+    ) -> Result<Self, Error> {
+        let limit = crate::now() + timeout.into();
+        loop {
+            let opened = open();
+            let may_pass = match &opened {
+                Err(Error::Kms(reason)) => reason.may_pass(),
+                Err(Error::NoFreeDisplay(reasons)) => reasons.iter().any(kms::Error::may_pass),
+                _ => false,
+            };
+            let left = limit - crate::now();
+            if !may_pass || left <= Span::ZERO {
+                return opened;
+            }
+            thread::sleep(left.min(RETRY_PERIOD).to_duration());
+        }
+    }
+
+    fn open_among(
+        devices: impl IntoIterator<Item = Result<Device, kms::Error>>,
+        mode: ModeChoice,
+    ) -> Result<Self, Error> {
         let mut reasons = Vec::new();
-        for card in kms::list_cards()? {
-            match card.and_then(|card| Device::open(card.path)?.open_output(None, mode)) {
+        for device in devices {
+            match device.and_then(|device| device.open_output(None, mode)) {
                 Ok(output) => return Ok(Self::from_backend(KmsBackend::new(output))),
                 Err(reason) => reasons.push(reason),
             }

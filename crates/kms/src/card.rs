@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::connector::Probe;
 use crate::device::{Origin, open_error};
-use crate::{Connection, Connector, Device, Error};
+use crate::{Connection, Connector, Device, Error, console};
 
 /// A card as it was when it was listed.
 #[derive(Clone, Debug)]
@@ -26,6 +26,13 @@ pub struct Card {
 ///
 /// This takes the display from nobody, and does not keep it.
 pub fn list_cards() -> Result<Vec<Result<Card, Error>>, Error> {
+    each_card(describe)
+}
+
+/// What `open` makes of each card that can drive a display.
+pub(crate) fn each_card<T>(
+    open: impl Fn(PathBuf) -> Result<T, Error>,
+) -> Result<Vec<Result<T, Error>>, Error> {
     let folder = Path::new("/dev/dri");
     let mut numbers: Vec<u32> = fs::read_dir(folder)
         .map_err(|source| open_error(folder.into(), source))?
@@ -34,7 +41,7 @@ pub fn list_cards() -> Result<Vec<Result<Card, Error>>, Error> {
     numbers.sort_unstable();
     let cards: Vec<_> = numbers
         .into_iter()
-        .map(|number| describe(folder.join(format!("card{number}"))))
+        .map(|number| open(folder.join(format!("card{number}"))))
         .filter(|card| !matches!(card, Err(Error::NotADisplay { .. })))
         .collect();
     if cards.is_empty() { Err(Error::NoDevice { path: folder.into() }) } else { Ok(cards) }
@@ -50,6 +57,7 @@ fn describe(path: PathBuf) -> Result<Card, Error> {
     };
     if !held
         && connectors.iter().any(unasked)
+        && console::is_in_front()
         && device.take_master(&mut device.0.claims.lock()).is_ok()
     {
         connectors = device.read_connectors(Probe::Monitor)?;

@@ -76,7 +76,8 @@ impl Connector {
         }
     }
 
-    fn find_mode(&self, choice: ModeChoice) -> Option<Mode> {
+    /// The mode that an output would get for `choice`, if there is one.
+    pub fn find_mode(&self, choice: ModeChoice) -> Option<Mode> {
         // An unlisted current mode may be left over from another monitor.
         let current = self.current_mode.filter(|mode| self.modes.contains(mode));
         let default = current.or_else(|| self.preferred_mode());
@@ -86,15 +87,9 @@ impl Connector {
             ModeChoice::Listed { size, hertz } => {
                 let size = size.unwrap_or(default?.size());
                 let wanted = hertz.unwrap_or(default?.hertz());
-                let distance = |mode: &Mode| (mode.hertz() - wanted).abs();
-                let candidates = default.iter().chain(&self.modes).copied();
-                candidates
-                    .filter(|mode| mode.size() == size)
-                    .filter(|mode| hertz.is_none() || distance(mode) <= mode.hertz() / 100.0)
-                    .min_by(|a, b| {
-                        let progressive_first = a.is_interlaced().cmp(&b.is_interlaced());
-                        progressive_first.then(distance(a).total_cmp(&distance(b)))
-                    })
+                let fits = |mode: &&Mode| (mode.hertz() - wanted).abs() <= mode.hertz() / 100.0;
+                let candidates = default.iter().chain(&self.modes);
+                Mode::nearest(candidates.filter(|mode| hertz.is_none() || fits(mode)), size, wanted)
             }
         }
     }
@@ -156,7 +151,7 @@ impl Device {
     }
 
     /// `None` for a writeback connector, which is no display.
-    fn read_connector(
+    pub(crate) fn read_connector(
         &self,
         handle: connector::Handle,
         probe: Probe,

@@ -13,16 +13,16 @@ use drm::{Device as _, DriverCapability};
 use nix::errno::Errno;
 use parking_lot::Mutex;
 
-use crate::Error;
 use crate::error::errno_of;
 use crate::events::Router;
+use crate::{CommitError, Error};
 
 const DRM_MAJOR: u32 = 226;
 
 /// A graphics card's display controller. Clones share one open file.
 ///
 /// A device alone does not hold the display. It becomes DRM master for as long as it has an
-/// [`Output`](crate::Output).
+/// [`Output`](crate::Output), except while another virtual terminal is in front.
 #[derive(Clone, Debug)]
 pub struct Device(pub(crate) Arc<Shared>);
 
@@ -37,6 +37,8 @@ pub(crate) struct Shared {
     pub router: Mutex<Router>,
     /// GEM handles that dumb buffers own. The lock also keeps imports apart.
     pub dumb_handles: Mutex<HashSet<u32>>,
+    #[cfg(feature = "seat")]
+    seat_file: std::sync::OnceLock<crate::SeatFile>,
 }
 
 /// The file, for the `drm` crate's methods.
@@ -58,6 +60,18 @@ pub(crate) enum Origin {
     OpenedWhileFree,
     OpenedWhileHeld,
     Adopted,
+    /// Mastership is the seat manager's to give.
+    #[cfg(feature = "seat")]
+    Seat,
+}
+
+/// What the file may do now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Master,
+    Denied,
+    /// The device has been removed, or the lease revoked.
+    Gone,
 }
 
 /// What the device's outputs hold between them.
@@ -97,13 +111,26 @@ impl Device {
     /// Takes over a file from logind, libseat, a DRM lease or the caller's own `open`.
     ///
     /// Its status flags stay as they are. Nothing else may read events from the file, or hold GEM
-    /// handles in it for buffers that are imported here.
+    /// handles in it for buffers that are imported here. VT switches are for whoever opened it to handle.
     pub fn adopt(fd: OwnedFd) -> Result<Self, Error> {
+        Self::from_fd(fd, Origin::Adopted)
+    }
+
+    #[cfg(feature = "seat")]
+    pub(crate) fn from_seat(file: crate::SeatFile) -> Result<Self, Error> {
+        let failed = |cause| Error::Seat { operation: "keep a device", cause };
+        let device =
+            Self::from_fd(file.as_fd().try_clone_to_owned().map_err(failed)?, Origin::Seat)?;
+        device.0.seat_file.get_or_init(|| file);
+        Ok(device)
+    }
+
+    fn from_fd(fd: OwnedFd, origin: Origin) -> Result<Self, Error> {
         let link = PathBuf::from(format!("/proc/self/fd/{}", fd.as_raw_fd()));
         let path = fs::read_link(&link).unwrap_or(link);
         let file = File::from(fd);
         let number = drm_number(&file, &path)?;
-        Self::from_display(Node(file), path, number, Origin::Adopted)
+        Self::from_display(Node(file), path, number, origin)
     }
 
     fn from_display(node: Node, path: PathBuf, number: u64, origin: Origin) -> Result<Self, Error> {
@@ -126,7 +153,18 @@ impl Device {
         origin: Origin,
     ) -> Self {
         let (claims, router, dumb_handles) = Default::default();
-        Self(Arc::new(Shared { node, path, driver, number, origin, claims, router, dumb_handles }))
+        Self(Arc::new(Shared {
+            node,
+            path,
+            driver,
+            number,
+            origin,
+            claims,
+            router,
+            dumb_handles,
+            #[cfg(feature = "seat")]
+            seat_file: Default::default(),
+        }))
     }
 
     /// The node's path.
@@ -157,14 +195,37 @@ impl Device {
     }
 
     fn is_master(&self) -> bool {
-        // Only a master may ask about its lease.
-        drm_ffi::mode::get_lease(self.as_fd(), None).is_ok()
+        self.access() == Access::Master
+    }
+
+    pub(crate) fn access(&self) -> Access {
+        // Only a master may ask about its lease, and a revoked lease has no objects.
+        let has_crtcs = || {
+            let resources = drm_ffi::mode::get_resources(self.as_fd(), None, None, None, None);
+            resources.is_ok_and(|resources| resources.count_crtcs > 0)
+        };
+        match drm_ffi::mode::get_lease(self.as_fd(), None) {
+            Ok(lease) if lease.count_objects > 0 => Access::Master,
+            Err(_) if has_crtcs() => Access::Denied,
+            _ => Access::Gone,
+        }
+    }
+
+    /// Whether VT switches are ours to handle.
+    pub(crate) fn follows_console(&self) -> bool {
+        matches!(self.0.origin, Origin::OpenedWhileFree | Origin::OpenedWhileHeld)
     }
 
     /// Becomes master unless someone else is.
     pub(crate) fn take_master(&self, claims: &mut Claims) -> Result<(), Error> {
-        if self.is_master() {
-            return Ok(());
+        match self.access() {
+            Access::Master => return Ok(()),
+            Access::Gone => return Err(Error::Removed { path: self.path().into() }),
+            #[cfg(feature = "seat")]
+            Access::Denied if self.0.origin == Origin::Seat => {
+                return Err(Error::DisplayHeld { path: self.path().into() });
+            }
+            Access::Denied => {}
         }
         self.0.node.acquire_master_lock().map_err(|error| match errno_of(&error) {
             Errno::ENODEV => Error::Removed { path: self.path().into() },
@@ -175,11 +236,15 @@ impl Device {
     }
 
     /// Becomes master again, unless that is for a seat manager or a lessor to arrange.
-    pub(crate) fn retake_master(&self) {
+    pub(crate) fn retake_master(&self) -> Result<(), CommitError> {
         let claims = self.0.claims.lock();
         if claims.took_master {
-            // If this fails, so does the commit that follows, which reports it.
             let _ = self.0.node.acquire_master_lock();
+        }
+        match self.access() {
+            Access::Master => Ok(()),
+            Access::Denied => Err(CommitError::AccessLost),
+            Access::Gone => Err(CommitError::Removed),
         }
     }
 

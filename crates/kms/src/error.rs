@@ -38,6 +38,17 @@ pub enum Error {
     )]
     DisplayHeld { path: PathBuf },
 
+    /// The program's virtual terminal or session is not the one in front.
+    #[error("{path} is not this program's while another console is in front: switch back to it")]
+    SessionInactive { path: PathBuf },
+
+    /// The seat manager cannot be reached, or has refused.
+    #[error(
+        "cannot {operation} ({cause}): start from a local console with no compositor on it, with \
+         logind running, or seatd and membership of its group"
+    )]
+    Seat { operation: &'static str, cause: io::Error },
+
     /// Nothing is plugged into the connector, or into any connector if none was named.
     #[error(
         "no monitor is connected to {} of {path}: plug one in and switch it on",
@@ -97,8 +108,8 @@ pub enum Error {
     #[error("{path} cannot use the buffer: {reason}")]
     BadBuffer { path: PathBuf, reason: String },
 
-    /// The device was unplugged or its driver unbound.
-    #[error("{path} has been removed: open it again once it is back")]
+    /// The device was unplugged or its driver unbound, or its lease has been revoked.
+    #[error("{path} has been removed or its lease revoked: open it again once it is back")]
     Removed { path: PathBuf },
 
     /// A commit that configures the output failed.
@@ -110,19 +121,33 @@ pub enum Error {
     Io { path: PathBuf, operation: &'static str, source: io::Error },
 }
 
+impl Error {
+    /// Whether the same call may succeed later, once a card or monitor is there or has been freed.
+    pub fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::NoDevice { .. }
+                | Self::NoMonitor { .. }
+                | Self::DisplayHeld { .. }
+                | Self::SessionInactive { .. }
+                | Self::Removed { .. }
+        )
+    }
+}
+
 /// A failure on an open output, by what the caller should do next. Making one does not allocate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum CommitError {
     /// An earlier commit is still under way.
     #[error("the display is busy with an earlier commit; try again")]
     Busy,
-    /// Someone else is DRM master, or the lease was revoked.
+    /// Another virtual terminal is in front, or someone else is DRM master.
     #[error("another program has taken the display; reacquire it once it is free")]
     AccessLost,
     /// The CRTC is not running.
     #[error("the output is switched off; reacquire it to switch it on")]
     OutputOff,
-    /// The device is gone for good.
+    /// The device is gone for good, or the lease has been revoked.
     #[error("the device has been removed; open it again once it is back")]
     Removed,
     /// The planes make no sense on any driver. The kernel was not asked.
@@ -139,8 +164,7 @@ impl From<Errno> for CommitError {
     fn from(errno: Errno) -> Self {
         match errno {
             Errno::EBUSY | Errno::EAGAIN => Self::Busy,
-            // The objects of a revoked lease cease to exist for the lessee.
-            Errno::EACCES | Errno::ENOENT => Self::AccessLost,
+            Errno::EACCES => Self::AccessLost,
             Errno::ENODEV => Self::Removed,
             other => Self::Rejected(other),
         }

@@ -1,6 +1,6 @@
 //! Linux DRM/KMS displays: devices, outputs, buffers, commits, and vblank and page-flip events.
 //!
-//! This crate reports facts and carries out commits. It has no threads and no opinion on pacing.
+//! This crate reports facts and carries out commits. It has no opinion on pacing.
 //!
 //! ```no_run
 //! use vline_kms::{CommitOptions, Device, DumbBuffer, Event, Fourcc, ModeChoice, Plane};
@@ -22,6 +22,7 @@
 
 mod card;
 mod connector;
+mod console;
 mod device;
 mod dumb;
 mod edid;
@@ -35,9 +36,12 @@ mod observer;
 mod output;
 mod property;
 mod request;
+#[cfg(feature = "seat")]
+mod seat;
 pub mod sync_file;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod thread;
 mod time;
 
 pub use card::{Card, list_cards};
@@ -56,4 +60,7 @@ pub use output::{
     Status, VariableRefresh,
 };
 pub use property::PropertyValue;
+#[cfg(feature = "seat")]
+pub use seat::{Seat, SeatFile};
+pub use thread::spawn_without_signals;
 pub use time::Timestamp;

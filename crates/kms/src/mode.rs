@@ -60,6 +60,19 @@ impl Mode {
         (raw.clock > 0 && raw.htotal > 0 && raw.vtotal > 0).then_some(Self(raw))
     }
 
+    /// The mode of this size whose rate is nearest, the first of equals, progressive if possible.
+    pub(crate) fn nearest<'a>(
+        modes: impl IntoIterator<Item = &'a Self>,
+        size: (u32, u32),
+        hertz: f64,
+    ) -> Option<Self> {
+        let distance = |mode: &Self| (mode.hertz() - hertz).abs();
+        modes.into_iter().copied().filter(|mode| mode.size() == size).min_by(|a, b| {
+            let progressive_first = a.is_interlaced().cmp(&b.is_interlaced());
+            progressive_first.then(distance(a).total_cmp(&distance(b)))
+        })
+    }
+
     pub(crate) fn raw(&self) -> &drm_mode_modeinfo {
         &self.0
     }

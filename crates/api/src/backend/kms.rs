@@ -13,17 +13,21 @@ use super::{Allocation, Backend, Commit, CommitId, Fact, Layer, Memory, Refusal}
 use crate::kms::{ModeChoice, Object, PropertyValue};
 use crate::{
     Capabilities, DisplayInfo, DmaBuf, Error, FlipKind, Fourcc, Loss, MAX_PLANES, RefreshMode,
-    Span, Time, Timing,
+    Route, Span, Time, Timing,
 };
 
 /// The kernel announces none of the ways to lose a display on the device's fd.
-const STATUS_PERIOD: Span = Span::from_millis(250);
+pub(super) const STATUS_PERIOD: Span = Span::from_millis(250);
+/// After a VT switch back, the text console shows for up to this long.
+const RECOVERY_PERIOD: Span = Span::from_millis(50);
 /// For a variable refresh monitor that does not state its range. Nearly all go down this far.
 const USUAL_LOWEST_HZ: u32 = 48;
 
 #[derive(Debug)]
 pub(crate) struct KmsBackend {
     output: Output,
+    /// Those that the pipeline was built on.
+    capabilities: Capabilities,
     /// Never held across a call to the kernel.
     state: Mutex<State>,
 }
@@ -60,7 +64,7 @@ impl KmsBackend {
             loss: None,
             facts: VecDeque::with_capacity(8),
         };
-        Self { output, state: Mutex::new(state) }
+        Self { capabilities: capabilities_of(&output), output, state: Mutex::new(state) }
     }
 
     fn refusal(&self, error: CommitError) -> Refusal {
@@ -74,7 +78,7 @@ impl KmsBackend {
 
     fn keep_vblanks_coming(&self) {
         let State { watching, loss, .. } = *self.state.lock();
-        if watching && loss.is_none() && self.output.capabilities().vblank {
+        if watching && loss.is_none() && self.capabilities.vblank_events {
             // The status probe finds out why, if this fails.
             let _ = self.output.request_vblank();
         }
@@ -86,11 +90,41 @@ impl KmsBackend {
             (Status::Removed, _) => Some(Loss::Removed),
             (Status::Unplugged, _) => Some(Loss::Unplugged),
             (Status::Fine, None) => None,
-            (Status::AccessLost, None) => Some(Loss::SwitchedAway),
+            (Status::Replugged, None) => Some(Loss::Unplugged),
+            (Status::AccessLost | Status::Disturbed, None) => Some(Loss::SwitchedAway),
             // Whoever shares our mastership switched it off on purpose.
             (Status::ScreenOff, None | Some(Loss::ScreenOff)) => Some(Loss::ScreenOff),
-            (_, Some(known)) => self.output.reacquire().err().map(|e| loss_of(e).unwrap_or(known)),
+            (_, Some(known)) => match self.output.reacquire() {
+                // The monitor may have gone while someone else had the display.
+                Ok(()) => self.probe(None),
+                Err(error) => Some(loss_of(error).unwrap_or(known)),
+            },
         }
+    }
+
+    /// The pipeline knows the range of its first monitor only.
+    fn longest_refresh(&self) -> Option<Span> {
+        let longest = capabilities_of(&self.output).longest_refresh;
+        self.capabilities.longest_refresh.filter(|&known| Some(known) <= longest)
+    }
+
+    /// Reports the display as back, with the mode that its monitor has brought.
+    fn restore(&self) {
+        let (mode, can_vary) = (self.output.mode(), self.longest_refresh().is_some());
+        let was_variable = self.state.lock().refresh_mode == RefreshMode::Variable;
+        let turns_fixed = was_variable && !can_vary;
+        if turns_fixed && let Err(error) = self.output.set_variable_refresh(VariableRefresh::Off) {
+            tracing::warn!(%error, "variable refresh is still on");
+        }
+        let mut state = self.state.lock();
+        if turns_fixed {
+            state.refresh_mode = RefreshMode::Fixed;
+        }
+        if std::mem::replace(&mut state.mode, mode) != mode || turns_fixed {
+            state.report_mode();
+        }
+        state.loss = None;
+        state.facts.push_back(Fact::Restored);
     }
 }
 
@@ -98,8 +132,6 @@ impl Backend for KmsBackend {
     fn info(&self) -> DisplayInfo {
         let (output, mode) = (&self.output, self.state.lock().mode);
         let (device, can) = (output.device(), output.capabilities());
-        let lowest_hz =
-            can.variable_refresh_range.as_ref().map_or(USUAL_LOWEST_HZ, |hz| *hz.start());
         let overlays = output.overlays().iter().cloned();
         DisplayInfo {
             name: format!("{}:{}", device.path().display(), output.name()),
@@ -108,12 +140,8 @@ impl Backend for KmsBackend {
             size: mode.size(),
             timing: timing_of(&mode),
             capabilities: Capabilities {
-                vblank_events: can.vblank,
-                tearing: can.tearing,
-                longest_refresh: can
-                    .variable_refresh
-                    .then(|| Span::from_hz(lowest_hz.max(1).into())),
-                commit_margin: Capabilities::KERNEL_COMMIT_MARGIN,
+                longest_refresh: self.longest_refresh(),
+                ..self.capabilities
             },
             planes: [output.formats().to_vec()]
                 .into_iter()
@@ -157,14 +185,12 @@ impl Backend for KmsBackend {
         if !watching || known == Some(Loss::Removed) {
             return Time::NEVER;
         }
-        let found = self.probe(known);
-        let mut state = self.state.lock();
-        match found {
-            Some(loss) => state.lose(loss),
-            None if known.is_some() => {
-                state.loss = None;
-                state.facts.push_back(Fact::Restored);
+        match self.probe(known) {
+            Some(loss) => {
+                self.state.lock().lose(loss);
+                return now + RECOVERY_PERIOD;
             }
+            None if known.is_some() => self.restore(),
             None => {}
         }
         now + STATUS_PERIOD
@@ -183,7 +209,7 @@ impl Backend for KmsBackend {
         if layers.is_empty() {
             self.output.blank().map_err(|error| self.refusal(error))?;
             // A blank has no event. The time of its return is worth having only without vblanks.
-            let at = if self.output.capabilities().vblank { Time::default() } else { crate::now() };
+            let at = if self.capabilities.vblank_events { Time::default() } else { crate::now() };
             self.state.lock().facts.push_back(Fact::Flip { id: commit.id, at });
             return Ok(FlipKind::Synchronized);
         }
@@ -261,6 +287,18 @@ pub(super) fn timing_of(mode: &Mode) -> Timing {
         refresh: mode.period().into(),
         total_lines: mode.total_lines(),
         visible_lines: mode.visible_lines(),
+    }
+}
+
+fn capabilities_of(output: &Output) -> Capabilities {
+    let can = output.capabilities();
+    let lowest_hz = can.variable_refresh_range.map_or(USUAL_LOWEST_HZ, |hz| *hz.start());
+    Capabilities {
+        vblank_events: can.vblank,
+        tearing: can.tearing,
+        longest_refresh: can.variable_refresh.then(|| Span::from_hz(lowest_hz.max(1).into())),
+        commit_margin: Capabilities::KERNEL_COMMIT_MARGIN,
+        route: Route::Direct,
     }
 }
 

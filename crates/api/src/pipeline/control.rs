@@ -28,8 +28,17 @@ impl Pipeline {
         self.shared.lock().engine.availability()
     }
 
+    /// How many times the pipeline has been suspended or has lost its display.
+    pub fn interruptions(&self) -> u64 {
+        self.shared.lock().engine.interruptions()
+    }
+
     /// Waits until the display is back and the pipeline resumed, and returns whether they are.
     /// [`Span::MAX`] waits for ever. A removed device is an error, as it will not be back.
+    ///
+    /// Another monitor may have brought another mode: check the size in [`Display::info`].
+    ///
+    /// [`Display::info`]: crate::Display::info
     pub fn wait_until_available(&self, timeout: impl Into<Span>) -> Result<bool, Error> {
         let mut locked = self.shared.lock();
         let limit = locked.now + timeout.into();

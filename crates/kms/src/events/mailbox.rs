@@ -84,6 +84,21 @@ mod tests {
     }
 
     #[test]
+    fn refreshes_and_flips_keep_coming_as_the_32_bit_count_wraps() {
+        let mut mailbox = Mailbox::new();
+        for sequence in (1 << 32) - 3..(1 << 32) + 3 {
+            let nanos = sequence as i64;
+            let time = Timestamp::if_valid(nanos);
+            mailbox.requested = Some(sequence);
+            mailbox.deliver(RawEvent::Sequence { user_data: 0, sequence, nanos });
+            let low = sequence as u32;
+            mailbox.deliver(RawEvent::Flip { crtc: 1, user_data: 7, sequence: low, nanos });
+            assert_eq!(mailbox.take(), Some(Event::Refresh { sequence, time }));
+            assert_eq!(mailbox.take(), Some(Event::Flip { tag: 7, sequence, time }));
+        }
+    }
+
+    #[test]
     fn a_full_mailbox_keeps_the_newest() {
         let mut mailbox = Mailbox::new();
         for user_data in 0..=CAPACITY as u64 {

@@ -1,7 +1,9 @@
 //! A connector under our control, with its CRTC and planes.
 
+mod hotplug;
 mod open;
 mod plane;
+mod recovery;
 mod scanout;
 mod settings;
 mod status;
@@ -10,6 +12,7 @@ mod topology;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 
 use nix::errno::Errno;
 use parking_lot::Mutex;
@@ -17,13 +20,16 @@ use parking_lot::Mutex;
 pub use self::open::Capabilities;
 use self::plane::Layer;
 pub use self::plane::{MAX_PLANES, Plane, Rect};
+pub(crate) use self::recovery::step_aside;
 pub use self::scanout::{CommitOptions, FlipKind};
 use self::scanout::{Picture, Scanout};
 pub use self::settings::{Applied, Object, VariableRefresh};
 pub use self::status::Status;
 use self::status::StatusProbe;
-use self::tenancy::{Claim, Snapshot};
+use self::tenancy::{Claim, Left, Snapshot};
 use self::topology::Topology;
+use crate::console::Membership;
+use crate::device::Access;
 use crate::error::errno_of;
 use crate::events::Listener;
 use crate::property::Value;
@@ -43,20 +49,32 @@ use crate::{
 #[derive(Debug)]
 pub struct Output {
     name: String,
-    capabilities: Capabilities,
+    capabilities: Mutex<Capabilities>,
     formats: Vec<Vec<PlaneFormat>>,
     probe: StatusProbe,
     listener: Listener,
-    state: Mutex<State>,
-    // Last, so that mastership outlasts the rest.
+    state: Arc<Mutex<State>>,
+    // Last, so that mastership outlasts the rest, and a VT switch waits until that has gone.
     claim: Claim,
+    console: Option<Membership>,
 }
 
 #[derive(Debug)]
-struct State {
+pub(crate) struct State {
     scanout: Scanout,
     screen: Screen,
     snapshot: Snapshot,
+    /// What the monitor listed when the mode was chosen.
+    monitor_modes: Vec<Mode>,
+}
+
+impl State {
+    /// Shows what was there before the output, unless someone else has put up a picture since.
+    fn put_back(&self) -> Option<Left> {
+        let was_lit = !self.scanout.shown().is_empty();
+        let restored = was_lit.then(|| self.snapshot.restore())?;
+        restored.inspect_err(|error| tracing::debug!(%error, "the picture was not put back")).ok()
+    }
 }
 
 /// A mode, and what it takes to light a screen in it.
@@ -98,8 +116,8 @@ impl Output {
     }
 
     /// What the driver and the monitor can do.
-    pub fn capabilities(&self) -> &Capabilities {
-        &self.capabilities
+    pub fn capabilities(&self) -> Capabilities {
+        self.capabilities.lock().clone()
     }
 
     /// The formats of the primary plane.
@@ -169,34 +187,6 @@ impl Output {
         Ok(mode)
     }
 
-    /// Takes the display back after a loss, and commits the whole state again: mode, properties
-    /// and the planes last committed, or black if the driver no longer takes those. This blocks,
-    /// and refreshes may have a new phase afterwards.
-    ///
-    /// It never takes the display from another master. Mastership that came with an adopted file
-    /// must be given back by whoever took it away.
-    pub fn reacquire(&self) -> Result<(), CommitError> {
-        self.device().retake_master();
-        let State { scanout, screen, .. } = &mut *self.state.lock();
-        let shown = scanout.shown().clone();
-        if shown.first().is_some_and(|layer| layer.buffer.id() != screen.black.id()) {
-            match self.modeset(scanout, screen, Picture::Layers(shown)) {
-                Err(CommitError::Rejected(_)) => {}
-                result => return result,
-            }
-        }
-        self.modeset(scanout, screen, screen.black())
-    }
-
-    /// Whether commits can be seen. This never probes the monitor, and while all is well it takes
-    /// none of the locks that a commit holds.
-    ///
-    /// Another master may have left anything behind, so [`reacquire`](Self::reacquire) after any
-    /// other status, even once this one is [`Fine`](Status::Fine) again.
-    pub fn status(&self) -> Status {
-        self.probe.status(self.device())
-    }
-
     /// Makes sure that an [`Event::Refresh`] is on its way. While one is, this costs no ioctl.
     ///
     /// A CRTC that stops ends the request with no event, so call this whenever
@@ -242,7 +232,10 @@ impl Output {
             scanout.write_everything(&mut request, &picture);
             Ok(self.send(&request)?)
         };
-        commit().map_err(|error| errno_of(&error))?;
+        commit().map_err(|error| match errno_of(&error) {
+            Errno::EINVAL => CommitError::Rejected(Errno::EINVAL),
+            errno => self.classify(errno),
+        })?;
         scanout.settled_on(picture);
         Ok(())
     }
@@ -252,11 +245,13 @@ impl Output {
     }
 
     fn classify(&self, errno: Errno) -> CommitError {
-        // The kernel has one error for a CRTC that is off and for planes that it dislikes.
-        if errno == Errno::EINVAL && self.probe.is_off(self.device()) {
-            CommitError::OutputOff
-        } else {
-            errno.into()
+        match errno {
+            // The kernel has one error for a CRTC that is off and for planes that it dislikes.
+            Errno::EINVAL if self.probe.is_off(self.device()) => CommitError::OutputOff,
+            Errno::EACCES | Errno::ENOENT if self.device().access() == Access::Gone => {
+                CommitError::Removed
+            }
+            errno => errno.into(),
         }
     }
 
@@ -280,11 +275,9 @@ impl AsFd for Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        let state = self.state.get_mut();
-        let was_lit = !state.scanout.shown().is_empty();
-        if was_lit && let Err(error) = state.snapshot.restore(&self.claim) {
-            // Whoever has the display now has put up a picture of their own.
-            tracing::debug!(connector = self.name, %error, "the previous picture was not put back");
+        let left = self.state.lock().put_back();
+        if let (Some(Left::SwitchedOff), Some(console)) = (left, &self.console) {
+            console.request_redraw();
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::RangeInclusive;
 use std::os::fd::AsFd;
+use std::sync::Arc;
 
 use drm::DriverCapability;
 use nix::errno::Errno;
@@ -15,13 +16,14 @@ use super::tenancy::{Claim, Snapshot};
 use super::topology::Topology;
 use super::{Output, Screen, State};
 use crate::connector::Probe;
+use crate::console::{self, Membership};
 use crate::device::Claims;
 use crate::events::{Interest, Listener};
-use crate::property::Value;
+use crate::property::{Properties, Value};
 use crate::{Connector, Device, Error, Mode, ModeChoice, edid, ioctl};
 
-/// What an output's driver and monitor could do when it was opened.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What an output's driver and monitor can do.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Capabilities {
     /// The vblank ioctls work, so [`Output::request_vblank`] does.
@@ -54,15 +56,22 @@ impl Device {
             }
             errno => self.failed("enable atomic modesetting")(errno),
         })?;
+        if self.follows_console() && !console::is_in_front() {
+            return Err(Error::SessionInactive { path: self.path().into() });
+        }
         let (claim, topology, connector, mode) = {
             let claims = &mut *self.0.claims.lock();
             self.claim(claims, connector, mode).inspect_err(|_| self.drop_idle_master(claims))?
         };
         let screen = Screen::new(self, mode)?;
-        let mut output = assemble(claim, &topology, connector.name, screen)
+        let mut output = assemble(claim, &topology, connector, screen)
             .map_err(self.failed("prepare the output"))?;
+        if self.follows_console() {
+            output.console =
+                Membership::join(&output.state).map_err(self.failed("follow the console"))?;
+        }
         output.reacquire().map_err(|cause| output.commit_failed(format!("set {mode}"), cause))?;
-        output.capabilities.vblank = output.listener.probe_vblank();
+        output.capabilities.get_mut().vblank = output.listener.probe_vblank();
         Ok(output)
     }
 
@@ -114,9 +123,15 @@ impl Device {
 }
 
 /// Builds the output without changing anything on the screen.
-fn assemble(claim: Claim, topology: &Topology, name: String, screen: Screen) -> io::Result<Output> {
+fn assemble(
+    claim: Claim,
+    topology: &Topology,
+    connector: Connector,
+    screen: Screen,
+) -> io::Result<Output> {
+    let Connector { name, modes: monitor_modes, .. } = connector;
     let Claim { device, route } = &claim;
-    let capabilities = capabilities(&claim, topology)?;
+    let capabilities = capabilities(device);
     let (mut planes, mut formats) = (Vec::new(), Vec::new());
     for &plane in &route.planes {
         planes.push(PlaneKeys::new(topology.properties(plane)?)?);
@@ -127,7 +142,7 @@ fn assemble(claim: Claim, topology: &Topology, name: String, screen: Screen) -> 
     for object in route.objects() {
         for (name, value) in NEUTRAL {
             if let Some(property) = topology.properties(object)?.get(name) {
-                snapshot.save(device, property)?;
+                snapshot.save(property)?;
                 let value = Value::Plain(value);
                 settings.push(Setting { key: property.key, value, when_black: None });
             }
@@ -139,26 +154,33 @@ fn assemble(claim: Claim, topology: &Topology, name: String, screen: Screen) -> 
     Ok(Output {
         probe: StatusProbe::new(device, route.connector, &name, active),
         listener: Listener::new(device, route.crtc, Interest::RefreshesAndFlips)?,
-        state: Mutex::new(State { scanout, screen, snapshot }),
+        state: Arc::new(Mutex::new(State { scanout, screen, snapshot, monitor_modes })),
         name,
-        capabilities,
+        capabilities: Mutex::new(capabilities),
         formats,
         claim,
+        console: None,
     })
 }
 
-/// All but `vblank`, which only a running CRTC can tell.
-fn capabilities(Claim { device, route }: &Claim, topology: &Topology) -> io::Result<Capabilities> {
-    let connector = topology.properties(route.connector)?;
-    let variable_refresh = connector.value("vrr_capable") == Some(1);
-    let range = edid::refresh_range(&connector.blob(device, "EDID")?);
+/// Those of the driver, but for `vblank`, which only a running CRTC can tell.
+fn capabilities(device: &Device) -> Capabilities {
     let prime = device.capability(DriverCapability::Prime);
-    Ok(Capabilities {
-        vblank: false,
+    Capabilities {
         tearing: device.capability(DriverCapability::AtomicASyncPageFlip) != 0,
-        variable_refresh,
-        variable_refresh_range: range.filter(|_| variable_refresh),
         modifiers: device.capability(DriverCapability::AddFB2Modifiers) != 0,
         prime_import: prime & u64::from(drm_ffi::DRM_PRIME_CAP_IMPORT) != 0,
-    })
+        ..Capabilities::default()
+    }
+}
+
+impl Capabilities {
+    /// Fills in those that change with the monitor.
+    pub(super) fn with_monitor(self, device: &Device, connector: u32) -> io::Result<Self> {
+        let connector = Properties::read(device, connector)?;
+        let variable_refresh = connector.value("vrr_capable") == Some(1);
+        let range = edid::refresh_range(&connector.blob(device, "EDID")?);
+        let variable_refresh_range = range.filter(|_| variable_refresh);
+        Ok(Self { variable_refresh, variable_refresh_range, ..self })
+    }
 }

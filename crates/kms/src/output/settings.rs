@@ -48,13 +48,13 @@ fn is_reserved(name: &str) -> bool {
 impl Output {
     /// Turns variable refresh on or off.
     pub fn set_variable_refresh(&self, refresh: VariableRefresh) -> Result<Applied, Error> {
-        match (refresh, self.capabilities.variable_refresh) {
-            (VariableRefresh::Off, false) => Ok(Applied::WithNextCommit),
+        match (refresh, self.capabilities().variable_refresh) {
             (VariableRefresh::On, false) => Err(Error::NoVariableRefresh {
                 path: self.device().path().into(),
                 connector: self.name.clone(),
             }),
-            (_, true) => {
+            // It may have been turned on for an earlier monitor.
+            _ => {
                 let enabled = PropertyValue::Number((refresh == VariableRefresh::On).into());
                 self.set_property(Object::Crtc, "VRR_ENABLED", enabled)
             }
@@ -109,8 +109,7 @@ impl Output {
         };
 
         let state = &mut *self.state.lock();
-        let original =
-            state.snapshot.save(device, property).map_err(device.failed("save a property"))?;
+        let original = state.snapshot.save(property).map_err(device.failed("save a property"))?;
         let before = state.scanout.settings().to_vec();
         let (replaced, mut settings): (Vec<_>, Vec<_>) =
             before.iter().cloned().partition(|setting| setting.key == property.key);

@@ -35,11 +35,20 @@ impl Drop for Claim {
 }
 
 /// The values that properties had before an output changed them.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Snapshot {
+    pub device: Device,
+    route: Route,
     /// The mode, and what was attached where.
     picture: Vec<(Key, Value)>,
     settings: Vec<(Key, Value)>,
+}
+
+/// What a [`Snapshot`] has left on the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Left {
+    AsFound,
+    SwitchedOff,
 }
 
 impl Snapshot {
@@ -55,21 +64,22 @@ impl Snapshot {
                 }
             }
         }
-        Ok(Self { picture, settings: Vec::new() })
+        Ok(Self { device: device.clone(), route: route.clone(), picture, settings: Vec::new() })
     }
 
     /// Saves `property` unless it is saved already, and returns the saved value.
-    pub fn save(&mut self, device: &Device, property: &Property) -> io::Result<Value> {
+    pub fn save(&mut self, property: &Property) -> io::Result<Value> {
         if let Some((_, value)) = self.settings.iter().find(|(key, _)| *key == property.key) {
             return Ok(value.clone());
         }
-        let value = property.saved(device)?;
+        let value = property.saved(&self.device)?;
         self.settings.push((property.key, value.clone()));
         Ok(value)
     }
 
     /// Puts the saved state back. If its buffer or its monitor has gone, switches the CRTC off.
-    pub fn restore(&self, Claim { device, route }: &Claim) -> io::Result<()> {
+    pub fn restore(&self) -> io::Result<Left> {
+        let Self { device, route, .. } = self;
         let claims = device.0.claims.lock();
         let request_for = |saved: &[&[(Key, Value)]]| {
             let mut request = Request::new(Flags::ALLOW_MODESET);
@@ -82,11 +92,12 @@ impl Snapshot {
             request
         };
         if ioctl::atomic(device.as_fd(), &request_for(&[&self.picture, &self.settings])).is_ok() {
-            return Ok(());
+            return Ok(Left::AsFound);
         }
         let topology = Topology::read(device)?;
         let mut request = request_for(&[&self.settings]);
         topology.write_shutdown(&mut request, topology.properties(route.crtc)?);
-        Ok(ioctl::atomic(device.as_fd(), &request)?)
+        ioctl::atomic(device.as_fd(), &request)?;
+        Ok(Left::SwitchedOff)
     }
 }

@@ -133,6 +133,24 @@ fn variable_refresh_goes_out_until_one_commit_has_taken_it() {
     assert_eq!(commit(&mut scanout, &planes, PLAIN, &[]).1, [(FLIP, full_screen(2))]);
 }
 
+/// nvidia-drm before 560 lists `IN_FENCE_FD`, and fails any commit that sets it.
+#[test]
+fn a_fence_property_that_gives_eperm_stops_no_commit() {
+    let (mut scanout, base, top) = scanout(true);
+    let is_harmless = |&property: &u32| {
+        PlaneKeys::NAMES.get(property as usize).is_some_and(|name| !name.contains("FENCE"))
+    };
+    let planes = [Plane::new(&base), Plane::new(&top)];
+    for (count, options) in [(1, PLAIN), (1, TEAR), (2, PLAIN), (1, PLAIN)] {
+        let layers = scanout.layers(&planes[..count], SCREEN).unwrap();
+        let flipped = scanout.flip(layers, options, |request| {
+            let (_, _, properties, _) = request.arrays();
+            if properties.iter().all(is_harmless) { Ok(()) } else { Err(Errno::EPERM) }
+        });
+        assert_eq!(flipped, Ok(options.flip));
+    }
+}
+
 #[test]
 fn planes_that_make_no_sense_are_invalid() {
     let ((ours, buffer, _), (_, foreign, _)) = (scanout(true), scanout(true));
