@@ -47,6 +47,10 @@ impl CommitMargin {
 
     /// A frame that was ready `room` before blanking missed its refresh.
     pub fn miss(&mut self, room: Span) {
+        if self.missed_with == Span::ZERO && room > QUICKEST_LIKELY.max(self.margin) {
+            // Any probe has gone too far, perhaps by a long way.
+            self.set(self.margin.max(self.assumed.scaled(RAISE.recip())));
+        }
         // With far more room it was a hiccup, which may only nudge the margin.
         self.missed_with = self.missed_with.max(room.min(self.margin));
         if room >= self.margin {
@@ -59,7 +63,6 @@ impl CommitMargin {
     pub fn probe(&mut self) {
         if self.missed_with == Span::ZERO && self.margin > QUICKEST_LIKELY {
             self.set(self.margin.scaled(PROBE).max(QUICKEST_LIKELY));
-            self.assumed = self.margin;
         }
     }
 
@@ -112,6 +115,23 @@ mod tests {
         let mut margin = CommitMargin::new(ASSUMED, MOST);
         margin.miss(ASSUMED / 2);
         assert_eq!(margin.get(), ASSUMED);
+    }
+
+    #[test]
+    fn a_probe_finds_quick_commits_and_costs_slower_ones_one_miss() {
+        for (needed, allowed, settled) in [(100, 0, 120), (400, 1, 500)] {
+            let (mut margin, mut misses) = (CommitMargin::new(ASSUMED, MOST), 0);
+            (0..100).for_each(|_| margin.probe());
+            for _ in 0..100 {
+                let room = margin.get() + Span::from_micros(50);
+                if room < Span::from_micros(needed) {
+                    margin.miss(room);
+                    misses += 1;
+                }
+                margin.probe();
+            }
+            assert_eq!((misses, margin.get().as_micros_f64().round() as i64), (allowed, settled));
+        }
     }
 
     #[test]

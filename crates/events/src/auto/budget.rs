@@ -3,15 +3,16 @@
 use crate::InvalidArgument;
 
 /// The share of the budget that is paid in, so that a long run ends within it and not on it.
-const INCOME: f64 = 0.92;
+const INCOME: f64 = 0.95;
 /// The balance, in repeats, at which the risk taken equals the income. Below it the bank saves.
-const RESERVE: f64 = 1.5;
+const RESERVE: f64 = 1.8;
 /// Each repeat in the balance changes the risk by this share.
-const GAIN: f64 = 0.3;
+const GAIN: f64 = 0.2;
 /// Debt beyond this is written off, so that a bad spell does not slow the rest of the run.
 const MOST_DEBT: f64 = 8.0;
+const HITCH_DEBT: f64 = 2.0;
 /// Savings beyond this are forfeit, so that a calm spell is not paid out as a burst of repeats.
-const MOST_SAVINGS: f64 = 8.0;
+const MOST_SAVINGS: f64 = 6.0;
 
 /// The share of intervals that may show no new frame, for the automatic origin and latch together.
 ///
@@ -60,6 +61,11 @@ impl Bank {
         let repeats = f64::from(repeats);
         let income = INCOME * self.budget.share() * (1.0 + repeats);
         self.balance = (self.balance + income - repeats).clamp(-MOST_DEBT, MOST_SAVINGS);
+    }
+
+    /// After a hitch that no lead could have covered, saving up would buy nothing but latency.
+    pub fn write_off_hitch(&mut self) {
+        self.balance = self.balance.max(-HITCH_DEBT);
     }
 
     /// The repeats per frame to aim for now.

@@ -12,8 +12,8 @@ const CHOOSE_EVERY: u32 = 32;
 const CAUTION_DECAY: f64 = 0.85;
 /// With the latch, the CPU's stage starts with so many margins, and this share of an interval more.
 /// That makes no latched input older, and leaves the budget to the GPU's stage.
-const GENEROUS_MARGINS: f64 = 2.0;
-const GENEROUS_SHARE: f64 = 0.25;
+const GENEROUS_MARGINS: f64 = 1.25;
+const GENEROUS_SHARE: f64 = 0.2;
 
 /// Starts each frame as late as the miss budget allows.
 #[derive(Debug)]
@@ -115,8 +115,9 @@ impl Policy for Controller {
     }
 
     fn shown(&mut self, repeats: u32) {
-        if !self.swamped {
-            self.bank.settle(repeats);
+        self.bank.settle(repeats);
+        if self.swamped {
+            self.bank.write_off_hitch();
         }
         if repeats > 0 || self.until_choice == 0 {
             let (risk, budget) = (self.bank.risk(), self.bank.budget.share());

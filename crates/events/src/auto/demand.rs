@@ -2,22 +2,23 @@
 //!
 //! Queueing is worked out as if every frame had the same lead. Measuring it would not do: a frame
 //! that starts sooner queues for longer, which would call for starting sooner still.
+//!
+//! All lengths of time are in milliseconds.
 
+use super::spread::Spread;
 use super::tail::Tail;
 use crate::Time;
 
-const FAST_RATE: f64 = 0.08;
-const SLOW_RATE: f64 = 0.005;
-/// The share of the spread that follows the fast mean. The rest keeps a calm spell from being
-/// trusted too far, since spikes do not shrink with the noise.
-const FAST_SHARE: f64 = 0.5;
-/// An error of more than this many spreads moves the spread no further, and raises the alarm.
+/// The error to assume of the first forecast, as a share of it.
+const FIRST_ERROR: f64 = 0.06;
+/// An error counts towards the spread with at most so many spreads.
 const CLIP: f64 = 4.0;
-const ALARM_GAIN: f64 = 1.0;
-const ALARM_DECAY: f64 = 0.5;
-const LEAST_SPREAD: f64 = 0.01;
+/// A frame that overruns by more than so many spreads may be the first of many. The next frames
+/// are allowed the rest of its overrun, which is cheap because it is rare.
+const ALARM_AT: f64 = 3.0;
+const ALARM_DECAY: f64 = 0.7;
 
-/// The times of two stages, in milliseconds.
+/// The times of two stages.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Stages {
     pub first: f64,
@@ -30,11 +31,11 @@ pub(super) struct Passage {
     pub began: Time,
     pub ended: Time,
     pub took: Stages,
-    /// Whether the next frame's first stage had to wait for this one's.
+    /// Whether frames take the first stage one at a time, as they always do the second.
     pub serial: bool,
 }
 
-/// In milliseconds.
+/// The time that frames have.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Room {
     pub interval: f64,
@@ -51,9 +52,10 @@ struct Estimate {
 }
 
 /// Frames that each queue behind the one before. Only the first one's lead can save them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 struct Run {
     first: Estimate,
+    /// The latest that any of them ends, counted from its event.
     worst: f64,
     /// Time that no lead would have had room for.
     lost: f64,
@@ -62,54 +64,54 @@ struct Run {
 #[derive(Debug, Default)]
 pub(super) struct Demand {
     /// Newest first. With several frames in flight, a frame starts on an older one.
-    estimates: [Estimate; 4],
+    estimates: Option<[Estimate; 4]>,
+    spread: Spread,
     /// How long after its event the next frame will find each stage free.
     backlog: Stages,
     run: Option<Run>,
-    fast_spread: f64,
-    slow_spread: f64,
-    seen: f64,
     expected: f64,
     pub tail: Tail,
+}
+
+impl Stages {
+    fn sum(self) -> f64 {
+        self.first + self.second
+    }
 }
 
 impl Demand {
     /// The time to allow the next frame, with so many times the margin.
     pub fn with_margins(&self, margins: f64) -> f64 {
-        self.expected + margins * self.tail.margin() * self.estimates[0].spread
+        let spread = self.estimates.as_ref().map_or(0.0, |[newest, ..]| newest.spread);
+        self.expected + margins * self.tail.margin() * spread
     }
 
-    /// Whether frames have been too slow for any lead to matter.
+    /// Whether frames are so slow that no lead would matter much.
     pub fn is_swamped(&self, room: Room) -> bool {
         self.run.is_some_and(|run| run.lost > room.most)
     }
 
+    /// Takes in a frame, and the forecast for the next that has come of it.
     pub fn observe(&mut self, passage: Passage, next: Stages, room: Room) {
-        let known = self.estimates.iter().find(|estimate| estimate.since <= passage.began);
-        let used = *known.unwrap_or(&self.estimates[0]);
-        let took = passage.took.first + passage.took.second;
+        let (took, mean) = (passage.took.sum(), next.sum());
         let mut alarm = 0.0;
-        if self.seen == 0.0 {
-            (self.fast_spread, self.slow_spread) = (took / 16.0, took / 16.0);
-        } else {
-            self.follow_queue(passage, used, room);
-            let (error, clip) = (took - used.mean, CLIP * used.spread);
-            let (size, even_rate) = (error.abs().min(clip), (self.seen + 1.0).recip());
-            self.fast_spread += (size - self.fast_spread) * FAST_RATE.max(even_rate);
-            self.slow_spread += (size - self.slow_spread) * SLOW_RATE.max(even_rate);
-            let unforeseen = took - next.first - next.second;
-            alarm = if error > clip { unforeseen * ALARM_GAIN } else { 0.0 };
-            alarm = alarm.max(self.estimates[0].alarm * ALARM_DECAY).min(room.most);
+        match self.estimates {
+            None => self.spread.observe(mean * FIRST_ERROR, mean),
+            Some(estimates @ [newest, .., oldest]) => {
+                let used = estimates.into_iter().find(|estimate| estimate.since <= passage.began);
+                let used = used.unwrap_or(oldest);
+                self.follow_queue(passage, used, room);
+                self.spread.observe((took - used.mean).abs().min(CLIP * used.spread), used.mean);
+                let unforeseen = took - mean - ALARM_AT * used.spread;
+                alarm = unforeseen.max(newest.alarm * ALARM_DECAY).min(room.most);
+                // Left to fade for ever it would turn subnormal, and slow the arithmetic.
+                alarm *= f64::from(alarm > 1e-6);
+            }
         }
-        self.seen += 1.0;
-        let spread = FAST_SHARE * self.fast_spread + (1.0 - FAST_SHARE) * self.slow_spread;
-        self.estimates.copy_within(..3, 1);
-        self.estimates[0] = Estimate {
-            since: passage.ended,
-            mean: next.first + next.second,
-            alarm,
-            spread: spread.max(LEAST_SPREAD),
-        };
+        let newest =
+            Estimate { since: passage.ended, mean, alarm, spread: self.spread.around(mean) };
+        let [a, b, c, _] = self.estimates.unwrap_or([newest; _]);
+        self.estimates = Some([newest, a, b, c]);
         self.expected = self.end_of(next) + alarm;
     }
 
@@ -121,26 +123,25 @@ impl Demand {
     fn follow_queue(&mut self, passage: Passage, used: Estimate, room: Room) {
         let end = self.end_of(passage.took);
         let first_end = if passage.serial { self.backlog.first + passage.took.first } else { 0.0 };
-        let left = |end: f64| (end.min(room.most) - room.interval).max(0.0);
-        self.backlog = Stages { first: left(first_end), second: left(end) };
+        let left_over = |end: f64| (end.min(room.most) - room.interval).max(0.0);
+        self.backlog = Stages { first: left_over(first_end), second: left_over(end) };
 
-        let run = self.run.get_or_insert(Run { first: used, ..Run::default() });
+        let run = self.run.get_or_insert(Run { first: used, worst: 0.0, lost: 0.0 });
         run.worst = run.worst.max(end + run.lost);
         run.lost += (end - room.most).max(0.0);
         self.tail.count_frame();
-        if self.backlog.first > 0.0 || self.backlog.second > passage.took.first {
-            return;
+        if self.backlog.first == 0.0 && self.backlog.second <= passage.took.first {
+            self.end_run(room);
         }
+    }
+
+    /// Each interval by which a run's worst frame is late is one repeat.
+    fn end_run(&mut self, room: Room) {
         let swamped = self.is_swamped(room);
-        let Some(Run { first, mut worst, .. }) = self.run.take().filter(|_| !swamped) else {
-            return;
-        };
-        // Each interval by which the worst frame is late is one repeat.
-        while worst > first.mean + first.alarm {
-            if worst <= room.most {
-                self.tail.count_overrun((worst - first.mean - first.alarm) / first.spread);
-            }
-            worst -= room.interval;
-        }
+        let Some(Run { first, worst, .. }) = self.run.take().filter(|_| !swamped) else { return };
+        let allowed = first.mean + first.alarm;
+        let ends = (0..).map(|repeats| worst - f64::from(repeats) * room.interval);
+        let avoidable = ends.take_while(|&end| end > allowed).filter(|&end| end <= room.most);
+        self.tail.count_run(avoidable.map(|end| (end - allowed) / first.spread));
     }
 }

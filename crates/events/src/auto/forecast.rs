@@ -5,10 +5,10 @@
 
 const RATES: [f64; 4] = [1.0, 0.35, 0.1, 0.025];
 const FIRST_WEIGHTS: [f64; 4] = [0.2, 0.4, 0.3, 0.1];
-const LEARNING_RATE: f64 = 0.02;
-const SPREAD_RATE: f64 = 0.05;
+const LEARNING_RATE: f64 = 0.015;
+const SPREAD_RATE: f64 = 0.08;
 /// An error of more than this many spreads is a spike, or the start of a step.
-const OUTLIER: f64 = 4.0;
+const OUTLIER: f64 = 2.25;
 /// In milliseconds. Keeps a constant time from making every change an outlier.
 const LEAST_SPREAD: f64 = 0.005;
 

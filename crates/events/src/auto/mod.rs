@@ -5,6 +5,7 @@ mod controller;
 mod demand;
 mod forecast;
 mod policy;
+mod spread;
 mod tail;
 
 pub use budget::MissBudget;

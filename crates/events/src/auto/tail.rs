@@ -1,23 +1,25 @@
 //! How often frames overrun their forecasts by how much, and what margin that calls for.
 
 /// Overruns are counted in bins that each begin 2^(1/8) times further out.
-const BINS: usize = 104;
+const BINS: usize = 112;
 const BINS_PER_OCTAVE: f64 = 8.0;
 /// The least margin, in spreads.
 const LEAST: f64 = 0.5;
 /// Each overrun also stands for larger ones that have not been seen yet: this share of it passes
 /// on from each bin to the next.
-const SMEAR: f64 = 0.6;
+const SMEAR: f64 = 0.5;
 /// The belief before any evidence: one frame in a hundred overruns by this many spreads...
 const PRIOR_AT_ONE_PERCENT: f64 = 4.0;
 /// ...and the share falls with this power of the overrun.
-const PRIOR_POWER: f64 = 3.0;
+const PRIOR_POWER: f64 = 2.5;
 /// How many frames of evidence the belief is worth.
-const PRIOR_FRAMES: f64 = 200.0;
+const PRIOR_FRAMES: f64 = 1000.0;
 /// The power that the price of a repeat assumes. See [`Tail::choose`].
 const PRICE_POWER: f64 = 3.0;
+/// A margin is ruled out if, used all along, it would have overspent by more than so many repeats.
+const BAD_LUCK: f64 = 2.0;
 /// Evidence fades over the time that the budget takes to allow this many repeats.
-const MEMORY: f64 = 16.0;
+const MEMORY: f64 = 20.0;
 
 /// Overruns are in spreads, so that calm and rough spells share their evidence.
 #[derive(Debug)]
@@ -25,6 +27,8 @@ pub(super) struct Tail {
     overruns: [f64; BINS],
     /// The repeats per frame that the prior expects with a margin at each bin's end.
     prior: [f64; BINS],
+    /// The most repeats that one run has had beyond its first. They are one stroke of bad luck.
+    knock_on: f64,
     frames: f64,
     fresh_frames: f64,
     margin: f64,
@@ -40,6 +44,7 @@ impl Default for Tail {
         Self {
             overruns: [0.0; BINS],
             prior: std::array::from_fn(prior),
+            knock_on: 0.0,
             frames: 0.0,
             fresh_frames: 0.0,
             margin: 2.0 * PRIOR_AT_ONE_PERCENT,
@@ -56,9 +61,10 @@ impl Tail {
         self.fresh_frames += 1.0;
     }
 
-    /// Notes a repeat that any smaller margin would have let happen.
-    pub fn count_overrun(&mut self, overrun: f64) {
-        if overrun > LEAST {
+    /// Notes the repeats of one run of frames, each as the least margin that would avoid it.
+    pub fn count_run(&mut self, overruns: impl Iterator<Item = f64>) {
+        for (earlier, overrun) in (0..).zip(overruns.filter(|&overrun| overrun > LEAST)) {
+            self.knock_on = self.knock_on.max(f64::from(earlier));
             let bin = ((overrun / LEAST).log2() * BINS_PER_OCTAVE) as usize;
             self.overruns[bin.min(BINS - 1)] += 1.0;
         }
@@ -72,17 +78,21 @@ impl Tail {
         let fresh = std::mem::take(&mut self.fresh_frames);
         let kept = 1.0 / (1.0 + fresh * budget / MEMORY);
         self.frames = (self.frames + fresh) * kept;
-        self.overruns.iter_mut().for_each(|count| *count *= kept);
+        for count in self.overruns.iter_mut().chain([&mut self.knock_on]) {
+            // Left to fade for ever it would turn subnormal, and slow the arithmetic.
+            *count = if *count > 1e-6 { *count * kept } else { 0.0 };
+        }
 
         let price = 1.0 / (PRICE_POWER * risk * (self.frames + PRIOR_FRAMES));
+        let affordable = budget * self.frames + BAD_LUCK + self.knock_on;
         let mut beyond: f64 = self.overruns.iter().sum();
-        let (mut passed_on, mut best) = (0.0, (f64::INFINITY, 0));
+        let (mut passed_on, mut best) = (0.0, (f64::INFINITY, BINS - 1));
         for (bin, (count, prior)) in self.overruns.iter().zip(self.prior).enumerate() {
             beyond -= count;
             passed_on = (passed_on + count) * SMEAR;
             let repeats = beyond + passed_on + prior * PRIOR_FRAMES;
             let cost = bin as f64 * (std::f64::consts::LN_2 / BINS_PER_OCTAVE) + price * repeats;
-            if cost < best.0 {
+            if cost < best.0 && beyond <= affordable {
                 best = (cost, bin);
             }
         }

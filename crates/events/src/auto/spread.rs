@@ -1,0 +1,35 @@
+//! How far off a forecast is likely to be.
+
+/// Moving means of the error's size, as (rate, weight). The slow one keeps a calm spell from being
+/// trusted too far, since spikes do not shrink with the noise.
+const MEANS: [(f64, f64); 3] = [(0.3, 0.1), (0.06, 0.5), (0.001, 0.4)];
+/// In milliseconds. Times that never vary would otherwise leave no margin at all.
+const LEAST: f64 = 0.01;
+
+/// All times are in milliseconds.
+#[derive(Debug, Default)]
+pub(super) struct Spread {
+    means: [f64; MEANS.len()],
+    seen: f64,
+}
+
+/// Errors are taken to grow with the root of the work, as in a sum of many small jobs.
+fn scale(forecast: f64) -> f64 {
+    (forecast + 0.1).sqrt()
+}
+
+impl Spread {
+    pub fn observe(&mut self, size: f64, forecast: f64) {
+        self.seen += 1.0;
+        let (size, even_rate) = (size / scale(forecast), self.seen.recip());
+        for (mean, (rate, _)) in self.means.iter_mut().zip(MEANS) {
+            *mean += (size - *mean) * rate.max(even_rate);
+        }
+    }
+
+    /// The mean size of error to expect of this forecast.
+    pub fn around(&self, forecast: f64) -> f64 {
+        let mean: f64 = self.means.iter().zip(MEANS).map(|(mean, (_, weight))| mean * weight).sum();
+        (mean * scale(forecast)).max(LEAST)
+    }
+}
