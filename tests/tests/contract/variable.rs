@@ -70,6 +70,20 @@ fn p8_the_interval_is_the_spacing_of_frames() {
 }
 
 #[test]
+fn p8_the_automatic_origin_keeps_the_spacing_with_a_short_lead() {
+    where_it_varies(|rig| {
+        for hertz in [100.0, 40.0] {
+            rig.set_frame_interval(Interval::from_hz(hertz), Period::ONE).unwrap();
+            rig.schedule_frame_event(Schedule::origin_auto()).unwrap();
+            rig.frames(500, ms(1));
+            assert_spaced(rig, Span::from_hz(hertz));
+            let latency = rig.record(rig.frame(ms(1))).latency().unwrap();
+            assert!(latency < ms(3.5), "{latency}");
+        }
+    });
+}
+
+#[test]
 fn p8_slow_commits_do_not_lower_the_rate() {
     let mut profile = Profile::amdgpu().at_hz(144.0).variable_down_to(48.0);
     profile.commit_time = ms(2.5);
@@ -172,7 +186,7 @@ fn p8_turning_it_off_fits_the_interval_again() {
 }
 
 on_every_display! {
-    fn p8_a_display_without_it_says_so_and_goes_on(rig) {
+    fn p8_a_display_without_it_says_so_and_goes_on(rig) also(compositor) {
         assert_eq!(rig.display().info().capabilities.longest_refresh, None);
         rig.start(1, ms(4));
         assert_is!(rig.set_refresh_mode(RefreshMode::Variable), Err(Error::Unsupported(_)));

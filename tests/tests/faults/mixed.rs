@@ -50,8 +50,9 @@ impl Run {
         let (length, period) = (refresh.scaled(refreshes), self.random.u32(1..=3));
         let period = Period::new(period).unwrap();
         self.rig.set_frame_interval(Interval::new(length), period).unwrap();
-        let offset = period.of(length).scaled(self.pick(&[0.0, 0.1]));
-        self.rig.schedule_frame_event(Schedule::origin(offset)).unwrap();
+        let fixed = [Span::ZERO, period.of(length) / 10].map(Schedule::origin);
+        let origin = self.pick(&[fixed[0], fixed[1], Schedule::origin_auto()]);
+        self.rig.schedule_frame_event(origin).unwrap();
     }
 
     /// One turn of a frame loop that waits out a lost display.

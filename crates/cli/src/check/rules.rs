@@ -8,7 +8,7 @@ use super::trial::{PATIENCE, Trial, percent};
 
 const MOST_MISSED_PERCENT: f64 = 10.0;
 
-/// P4, at half rate so that a frame which is not held shows.
+/// P4, at half rate too, where a frame which is not held shows.
 pub fn pacing(trial: &Trial) -> Result<Finding> {
     let mut records = trial.queued_frames(Interval::REFRESH, 2.0)?;
     records.extend(trial.queued_frames(Interval::new(trial.refresh * 2), 1.0)?);

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use vline::{
     Buffer, Cursor, Display, Event, Frame, FrameRecord, Interval, Period, Pipeline, Plane,
-    Schedule, Shown, Span, Tearing, Time, Wait, Woken,
+    Schedule, Shown, Span, Tearing, Time, Token, Wait, Woken,
 };
 
 /// Longer than a pipeline takes to get over any fault.
@@ -81,7 +81,7 @@ impl Trial {
         let first = self.frame(&mut adjust)?;
         let (mut last, mut cursor) = (first, Cursor::default());
         let mut records = Vec::<FrameRecord>::new();
-        while records.last().is_none_or(|record| record.token < last) {
+        while self.pipeline.now() < end || records.last().is_none_or(|ended| ended.token < last) {
             if self.pipeline.now() < end {
                 last = self.frame(&mut adjust)?;
             } else {
@@ -104,14 +104,14 @@ impl Trial {
     }
 
     pub fn wait(&self, wait: Wait<'_>) -> Result<Woken> {
-        self.sleep_until(Time::default())?;
+        ensure!(!self.interrupted.take(), "interrupted");
         match self.pipeline.wait_frame_event(wait.timeout(PATIENCE))? {
             Woken::TimedOut => bail!("a wait found no event in {PATIENCE}"),
             woken => Ok(woken),
         }
     }
 
-    fn frame(&self, adjust: impl FnOnce(&Frame, &mut Presentation)) -> Result<vline::Token> {
+    fn frame(&self, adjust: impl FnOnce(&Frame, &mut Presentation)) -> Result<Token> {
         let Woken::Origin(frame) = self.wait(Wait::origin())? else { bail!("no origin came") };
         let token = frame.token();
         let buffer = self.buffers.iter().find(|buffer| buffer.is_free());
