@@ -1,0 +1,221 @@
+//! A renderer that fills images with one colour, and fails its test if the validation layer speaks.
+
+use std::ffi::{CStr, c_void};
+
+use ash::ext::debug_utils;
+use ash::vk;
+use parking_lot::{Mutex, MutexGuard};
+use vline::{Display, Pipeline};
+use vline_vulkan::{Config, Error, Gpu, Image, Queue, Semaphore, Swapchain};
+
+use super::spy::{self, SPY, Spy};
+
+/// The layer's environment for synchronization validation, across submissions too.
+pub const LAYER_ENABLES: (&str, &str) = (
+    "VK_LAYER_ENABLES",
+    "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:\
+     VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
+);
+pub const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+pub static COMPLAINTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// There is one spy, so there is one renderer at a time.
+static TURN: Mutex<()> = Mutex::new(());
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Validation {
+    On,
+    Off,
+}
+
+pub struct Renderer {
+    pub gpu: Gpu,
+    pub device: ash::Device,
+    pub extensions: Vec<&'static CStr>,
+    pub queue: Queue,
+    pool: vk::CommandPool,
+    semaphores: Mutex<Vec<vk::Semaphore>>,
+    messenger: vk::DebugUtilsMessengerEXT,
+    instance: ash::Instance,
+    entry: &'static ash::Entry,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Renderer {
+    /// On the GPU for the display that `open` gives, which is opened once Vulkan has been loaded.
+    pub fn new(
+        validation: Validation,
+        spy: Spy,
+        open: impl FnOnce() -> Display,
+    ) -> (Self, Display) {
+        let turn = TURN.lock();
+        *SPY.lock() = spy;
+        let (entry, instance, messenger) = create_instance(validation);
+        // SAFETY: the instance is valid. This loads the drivers, which takes long under emulation.
+        unsafe { instance.enumerate_physical_devices() }.unwrap();
+        let display = open();
+        // SAFETY: the instance is for Vulkan 1.2, and is destroyed last.
+        let gpu = unsafe { Gpu::for_display(spy::loader, instance.handle(), &display) }.unwrap();
+
+        let extensions = gpu.device_extensions();
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let mut features = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names)
+            .push_next(&mut features);
+        // SAFETY: the descriptions are valid. Every driver's first family has graphics.
+        let (queue, pool, device) = unsafe {
+            let device = instance.create_device(gpu.handle(), &info, None).unwrap();
+            let queue = Queue { handle: device.get_device_queue(0, 0), family: 0 };
+            (queue, device.create_command_pool(&Default::default(), None).unwrap(), device)
+        };
+        let (semaphores, _turn) = (Mutex::default(), turn);
+        let renderer = Self {
+            gpu,
+            device,
+            extensions,
+            queue,
+            pool,
+            semaphores,
+            messenger,
+            instance,
+            entry,
+            _turn,
+        };
+        (renderer, display)
+    }
+
+    /// Images that [`fill`](Self::fill) can draw in.
+    pub fn config(&self) -> Config {
+        let usage = vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT;
+        let (formats, layout) =
+            (vec![vk::Format::B8G8R8A8_UNORM], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+        Config { usage, formats, layout, ..Config::new(self.queue) }
+    }
+
+    pub fn swapchain(&self, pipeline: &Pipeline, config: &Config) -> Result<Swapchain, Error> {
+        // SAFETY: the device is this GPU's, and tests drop their swapchains first.
+        unsafe {
+            Swapchain::new(pipeline, &self.gpu, self.device.handle(), &self.extensions, config)
+        }
+    }
+
+    pub fn semaphore(&self, kind: vk::SemaphoreType) -> vk::Semaphore {
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(kind);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        // SAFETY: the device has timelines.
+        let semaphore = unsafe { self.device.create_semaphore(&info, None) }.unwrap();
+        self.semaphores.lock().push(semaphore);
+        semaphore
+    }
+
+    pub fn signal_from_host(&self, timeline: vk::Semaphore, value: u64) {
+        let info = vk::SemaphoreSignalInfo::default().semaphore(timeline).value(value);
+        // SAFETY: the semaphore is a timeline of this device's.
+        unsafe { self.device.signal_semaphore(&info) }.unwrap();
+    }
+
+    /// Submits a fill with red, green and blue, which then signals `signal`.
+    pub fn fill(&self, image: &Image, [red, green, blue]: [f32; 3], signal: Option<Semaphore>) {
+        let (device, layout) = (&self.device, self.config().layout);
+        let colour = vk::ClearColorValue { float32: [red, green, blue, 1.0] };
+        let all = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        let all = [all.level_count(1).layer_count(1)];
+        let (signals, values): (Vec<_>, Vec<_>) = (signal.into_iter())
+            .map(|signal| match signal {
+                Semaphore::Binary(handle) => (handle, 0),
+                Semaphore::Timeline(handle, at) | Semaphore::TimelineAhead(handle, at) => {
+                    (handle, at)
+                }
+            })
+            .unzip();
+        let mut values =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
+        // SAFETY: the image is acquired, in this layout, and one thread at a time submits.
+        unsafe {
+            let commands = device.allocate_command_buffers(&one.command_buffer_count(1)).unwrap();
+            device.begin_command_buffer(commands[0], &Default::default()).unwrap();
+            device.cmd_clear_color_image(commands[0], image.handle(), layout, &colour, &all);
+            device.end_command_buffer(commands[0]).unwrap();
+            let batch = vk::SubmitInfo::default().command_buffers(&commands);
+            let batch = batch.signal_semaphores(&signals).push_next(&mut values);
+            device.queue_submit(self.queue.handle, &[batch], vk::Fence::null()).unwrap();
+        }
+    }
+
+    pub fn wait_idle(&self) {
+        // SAFETY: one thread at a time submits.
+        unsafe { self.device.device_wait_idle() }.unwrap();
+    }
+}
+
+impl Drop for Renderer {
+    fn drop(&mut self) {
+        // A test that has failed may have left the queue waiting for ever.
+        if std::thread::panicking() {
+            return eprintln!("{}", std::mem::take(&mut *COMPLAINTS.lock()).join("\n\n"));
+        }
+        self.wait_idle();
+        // SAFETY: the device is idle. The layer reports any object that is left.
+        unsafe {
+            self.semaphores.lock().iter().for_each(|&s| self.device.destroy_semaphore(s, None));
+            self.device.destroy_command_pool(self.pool, None);
+            self.device.destroy_device(None);
+            debug_utils::Instance::new(self.entry, &self.instance)
+                .destroy_debug_utils_messenger(self.messenger, None);
+            self.instance.destroy_instance(None);
+        }
+        let complaints = std::mem::take(&mut *COMPLAINTS.lock());
+        assert!(complaints.is_empty(), "{}", complaints.join("\n\n"));
+    }
+}
+
+fn create_instance(
+    validation: Validation,
+) -> (&'static ash::Entry, ash::Instance, vk::DebugUtilsMessengerEXT) {
+    static ENTRY: std::sync::OnceLock<ash::Entry> = std::sync::OnceLock::new();
+    let entry = ENTRY.get_or_init(|| {
+        // SAFETY: no driver is loaded yet to read the environment, and the loader is trusted.
+        unsafe {
+            std::env::set_var(LAYER_ENABLES.0, LAYER_ENABLES.1);
+            ash::Entry::load().unwrap()
+        }
+    });
+    *spy::LOADER.lock() = Some(entry.static_fn().get_instance_proc_addr);
+
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+    let layers = Vec::from_iter((validation == Validation::On).then_some(LAYER.as_ptr()));
+    let extensions = [debug_utils::NAME.as_ptr()];
+    let info = vk::InstanceCreateInfo::default()
+        .application_info(&application)
+        .enabled_layer_names(&layers)
+        .enabled_extension_names(&extensions);
+    use vk::{
+        DebugUtilsMessageSeverityFlagsEXT as Severity, DebugUtilsMessageTypeFlagsEXT as Kind,
+    };
+    let listener = vk::DebugUtilsMessengerCreateInfoEXT::default()
+        .message_severity(Severity::WARNING | Severity::ERROR)
+        .message_type(Kind::VALIDATION | Kind::PERFORMANCE)
+        .pfn_user_callback(Some(complain));
+    // SAFETY: the descriptions are valid.
+    unsafe {
+        let instance = entry.create_instance(&info, None).unwrap();
+        let utils = debug_utils::Instance::new(entry, &instance);
+        (entry, instance, utils.create_debug_utils_messenger(&listener, None).unwrap())
+    }
+}
+
+unsafe extern "system" fn complain(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    _: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer gives valid data.
+    let message = unsafe { (*data).message_as_c_str() }.unwrap_or_default();
+    COMPLAINTS.lock().push(message.to_string_lossy().into());
+    vk::FALSE
+}
