@@ -61,6 +61,8 @@ impl Guest {
     /// Boots, runs the job with its output on ours, and returns its exit status.
     pub fn run(&self, mut job: Job) -> Result<u8> {
         job.shares = mount_points([&self.shares[..], &[job.folder.canonicalize()?]].concat());
+        // The cache's folder is read-only there, which Mesa would complain of.
+        job.set_variable("MESA_SHADER_CACHE_DISABLE", "true");
         if let Some(manifest) = &self.vulkan_driver {
             job.set_variable(mesa::DRIVER_VARIABLE, manifest);
         }
