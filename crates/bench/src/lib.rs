@@ -1,5 +1,7 @@
 //! What the benchmarks share. Run them with `cargo xtask bench [NAME]`.
 
+pub mod pacing;
+
 use nix::time::ClockId;
 use vline::Span;
 

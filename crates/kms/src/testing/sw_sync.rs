@@ -3,7 +3,9 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+
+use crate::Timestamp;
 
 /// `struct sw_sync_create_fence_data`.
 #[repr(C)]
@@ -13,9 +15,18 @@ struct CreateFence {
     fence: i32,
 }
 
+/// `struct sw_sync_get_deadline`.
+#[repr(C)]
+struct GetDeadline {
+    deadline_ns: i64,
+    pad: u32,
+    fence: i32,
+}
+
 mod raw {
     nix::ioctl_readwrite!(create_fence, b'W', 0, super::CreateFence);
     nix::ioctl_write_ptr!(increment, b'W', 1, u32);
+    nix::ioctl_readwrite!(get_deadline, b'W', 2, super::GetDeadline);
 }
 
 /// A counter, from zero, that signals each of its fences on reaching that fence's point.
@@ -44,6 +55,14 @@ impl Timeline {
         // SAFETY: the kernel reads one `u32`.
         unsafe { raw::increment(self.0.as_raw_fd(), &steps) }?;
         Ok(())
+    }
+
+    /// The earliest deadline that one of its fences has been given. With none, this fails.
+    pub fn deadline(&self, fence: BorrowedFd<'_>) -> io::Result<Timestamp> {
+        let mut data = GetDeadline { deadline_ns: 0, pad: 0, fence: fence.as_raw_fd() };
+        // SAFETY: the structure is laid out as the kernel's and holds no pointers.
+        unsafe { raw::get_deadline(self.0.as_raw_fd(), &mut data) }?;
+        Ok(Timestamp::from_nanos(data.deadline_ns))
     }
 
     /// A `sync_file` that has failed already.
