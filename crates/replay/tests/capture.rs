@@ -15,6 +15,8 @@ Game.exe,9,0x3,Application,16,0,9,9
 Game.exe,9,0x2,Application,16,10,5,NA
 Game.exe,9,0x2,Application,16,0,NA,2
 Game.exe,9,0x2,Application,NA,0,NA,2
+shell.exe,7,0x1,Application,16,0,1,0.5
+Total,,,,104,10,20,17
 ";
 const MANGOHUD_HEAD: &str = "\
 os,cpu,gpu,ram,kernel,driver,cpuscheduler
@@ -53,6 +55,8 @@ fn a_file_as_people_save_it_gives_the_same_frames() {
     ] {
         assert_eq!(times(&read(text)), PLAIN_FRAMES, "{text:?}");
     }
+    let thousandths = read("cpu_ms;gpu_ms\n4.500;3.250\n6.000;2.125\n");
+    assert_eq!(times(&thousandths), PLAIN_FRAMES);
     let utf16: Vec<_> =
         format!("\u{feff}{PLAIN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(times(&read(utf16)), PLAIN_FRAMES);
@@ -63,6 +67,7 @@ fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
     for (rows, phrase) in [
         ("1,2\n\nsoon,2\n", "line 5: cpu_ms is \"soon\", which is not a number"),
         ("1,NaN\n", "line 3: gpu_ms is \"NaN\""),
+        ("#VALUE!,2\n", "line 3: cpu_ms is \"#VALUE!\""),
         ("1,inf\n", "line 3: gpu_ms is \"inf\""),
         ("-1,2\n", "line 3: cpu_ms is \"-1\", which is not a time from 0 to 60000 ms"),
         ("1,1e300\n", "not a time"),
@@ -96,7 +101,7 @@ fn the_busiest_swapchain_is_taken_without_generated_frames() {
 #[test]
 fn a_program_is_named_by_its_file_or_its_process() {
     for name in ["shell.exe", "SHELL", "7"] {
-        assert_eq!(times(&Capture::read(DESKTOP.as_bytes(), Some(name)).unwrap()), [(1.0, 0.5)]);
+        assert_eq!(times(&Capture::read(DESKTOP.as_bytes(), Some(name)).unwrap()), [(1.0, 0.5); 2]);
     }
     let message = Capture::read(DESKTOP.as_bytes(), Some("other")).unwrap_err().to_string();
     assert!(message.ends_with(r#"["Game.exe", "shell.exe"]"#), "{message}");
@@ -108,7 +113,7 @@ fn damage_matters_only_in_the_swapchain_that_is_taken() {
     let text = format!("{DESKTOP}shell.exe,7,0x1,Application,16,0,900000,0\n");
     assert_eq!(read(&text).frames().len(), 3);
     let error = Capture::read(text.as_bytes(), Some("shell")).unwrap_err();
-    assert!(matches!(error, CaptureError::Malformed { line: 9, .. }));
+    assert!(matches!(error, CaptureError::Malformed { line: 11, .. }));
 }
 
 #[test]

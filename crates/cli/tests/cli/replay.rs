@@ -57,7 +57,7 @@ fn the_origin_is_automatic_by_default_and_the_latch_lowers_the_input_age() {
 
 #[test]
 fn what_a_capture_lacks_is_said() {
-    let text = "Application,MsBetweenPresents\n\x1b[2Ja,30\n\x1b[2Ja,30\n\x1b[2Ja,NA\nb,1\n";
+    let text = "Application,MsBetweenPresents\n\x1b[2Ja,30\n\x1b[2Ja,30\n\x1b[2Ja,NA\nb,1\nb,1\n";
     let summary = replay(text, "").out;
     for phrase in ["taken as zero", "having none: 1", "all 2 frames", "[\"b\"]", "lower --refresh"]
     {

@@ -143,6 +143,10 @@ fn read_swapchains(rows: &mut Rows<impl Read>) -> Result<Vec<Swapchain>, Error> 
 
 fn programs(swapchains: &[Swapchain], except: &str) -> Vec<String> {
     let mut seen = HashSet::from([except, ""]);
-    let names = swapchains.iter().map(|swapchain| swapchain.program.as_str());
+    // A title or a total below the frames would pass for a program with one row.
+    let names = swapchains
+        .iter()
+        .filter(|swapchain| swapchain.rows > 1)
+        .map(|swapchain| swapchain.program.as_str());
     names.filter(|name| seen.insert(name)).take(MAX_LISTED).map(String::from).collect()
 }

@@ -123,6 +123,14 @@ impl Cells {
 
     fn holds_data(&self) -> bool {
         let text = self.cells.as_slice().trim_ascii_start();
-        !(text.is_empty() || text.starts_with(b"#") || text.starts_with(b"//"))
+        let is_comment = text.starts_with(b"//") || text.starts_with(b"#");
+        !text.is_empty() && (!is_comment || self.starts_with_spreadsheet_error())
+    }
+
+    /// Such as `#N/A`, `#DIV/0!` or `#####`.
+    fn starts_with_spreadsheet_error(&self) -> bool {
+        let fits = |byte: &u8| byte.is_ascii_uppercase() || b"#/0!?".contains(byte);
+        self.get(1).is_some_and(|second| !second.is_empty())
+            && self.get(0).is_some_and(|first| first.len() > 3 && first.iter().all(fits))
     }
 }

@@ -17,12 +17,19 @@ pub struct Decimals {
     mark: Option<(char, u64)>,
     /// The first number that may have had groups instead, while none has shown otherwise.
     doubt: Option<(u64, String)>,
+    /// How many numbers had no mark, and how many had one.
+    counts: [u64; 2],
 }
 
 impl Decimals {
     /// For the table under this header.
     pub fn new(header: &Header) -> Self {
-        Self { expected: if header.delimiter == b';' { ',' } else { '.' }, mark: None, doubt: None }
+        Self {
+            expected: if header.delimiter == b';' { ',' } else { '.' },
+            mark: None,
+            doubt: None,
+            counts: [0; 2],
+        }
     }
 
     /// The finite number that a cell of `row` spells, if it is one.
@@ -34,6 +41,7 @@ impl Decimals {
         };
         let number = number.or_else(|| plain_number(text)?.parse().ok());
         let number = number.filter(|number: &f64| number.is_finite());
+        self.counts[usize::from(mark.is_some())] += u64::from(number.is_some());
         if let (Some(mark), Some(_)) = (mark, number) {
             self.observe(mark, text, row)?;
         }
@@ -57,9 +65,10 @@ impl Decimals {
         Ok(())
     }
 
-    /// Fails if the marks in the numbers so far could all have parted thousands.
+    /// Fails if a few numbers among whole ones had marks that could all have parted thousands.
     pub fn finish(self) -> Result<(), Error> {
-        self.doubt.map_or(Ok(()), |(line, text)| {
+        let [whole, marked] = self.counts;
+        self.doubt.filter(|_| whole > 2 * marked).map_or(Ok(()), |(line, text)| {
             let problem = format!("{text:?} is ambiguous, since its mark may part thousands");
             Err(Error::Line(line, problem))
         })
