@@ -8,7 +8,7 @@ use vline_events::{FenceState, Time};
 use vline_kms::sync_file;
 
 use crate::Error;
-use crate::park::{Service, Timebase};
+use crate::park::{Io, Service, Timebase};
 
 /// The completion of some work. A frame is held until its fences have signalled.
 #[derive(Debug)]
@@ -153,7 +153,9 @@ impl FenceSignal {
         }
         while let Some(waiter) = progress.waiters.pop() {
             // The pipeline reads the fence under its own lock.
-            parking_lot::MutexGuard::unlocked(&mut progress, || waiter.upgrade().map(|w| w.pump()));
+            parking_lot::MutexGuard::unlocked(&mut progress, || {
+                waiter.upgrade().map(|w| w.pump(Io::Ready))
+            });
         }
     }
 }

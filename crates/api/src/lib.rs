@@ -49,8 +49,8 @@ pub use vline_events::{
     Capabilities, ClockKind, Cursor, EventType, FittedInterval, FlipKind, FrameRecord, GivenUp,
     GpuHang, InputSamples, Interval, InvalidArgument, LateCause, Loss, MAX_EARLY_TOKENS,
     MAX_SIGNALS, MAX_WAITABLES, Marker, MissBudget, Notice, Origin, Outcome, Period, Placement,
-    Presented, RefreshMode, Route, Scheduled, Shown, Span, Tearing, Time, Timing, Token, Unavailable,
-    UnknownFrame, WaitRecord,
+    Presented, RefreshMode, Route, Scheduled, Shown, Span, Tearing, Time, Timing, Token,
+    Unavailable, UnknownFrame, WaitRecord,
 };
 pub use vline_kms::{DmaBuf, Fourcc, MemoryPlane, Modifier, PlaneFormat, Rect};
 

@@ -77,11 +77,6 @@ impl<S> Settings<S> {
     pub fn event(&self, kind: EventType) -> Option<&EventSetting<S>> {
         self.events[kind as usize].as_ref()
     }
-
-    /// Whether any event is automatic or has an offset.
-    pub fn places_events_late(&self) -> bool {
-        self.events.iter().flatten().any(|setting| setting.offset != Some(Span::ZERO))
-    }
 }
 
 /// Which calls have been made since the start or the last suspend.

@@ -4,6 +4,7 @@ mod agenda;
 mod control;
 mod frame;
 mod present;
+mod present_by;
 mod queue;
 mod readiness;
 mod schedule;

@@ -5,7 +5,10 @@ use crate::InvalidArgument;
 /// The share of the budget that is paid in, so that a long run ends within it and not on it.
 const INCOME: f64 = 0.95;
 /// The balance, in repeats, at which the risk taken equals the income. Below it the bank saves.
-const RESERVE: f64 = 1.8;
+const RESERVE: f64 = 2.4;
+/// A larger budget has more repeats to average over. Each per cent, up to one, takes this much off
+/// the reserve.
+const RESERVE_RELIEF: f64 = 3.0;
 /// Each repeat in the balance changes the risk by this share.
 const GAIN: f64 = 0.2;
 /// Debt beyond this is written off, so that a bad spell does not slow the rest of the run.
@@ -70,6 +73,7 @@ impl Bank {
 
     /// The repeats per frame to aim for now.
     pub fn risk(&self) -> f64 {
-        INCOME * self.budget.share() * (GAIN * (self.balance - RESERVE)).exp()
+        let reserve = RESERVE - RESERVE_RELIEF * self.budget.percent().min(1.0);
+        INCOME * self.budget.share() * (GAIN * (self.balance - reserve)).exp()
     }
 }

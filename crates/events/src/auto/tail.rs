@@ -8,12 +8,15 @@ const LEAST: f64 = 0.5;
 /// Each overrun also stands for larger ones that have not been seen yet: this share of it passes
 /// on from each bin to the next.
 const SMEAR: f64 = 0.5;
-/// The belief before any evidence: one frame in a hundred overruns by this many spreads...
-const PRIOR_AT_ONE_PERCENT: f64 = 4.0;
-/// ...and the share falls with this power of the overrun.
-const PRIOR_POWER: f64 = 2.5;
+/// Overruns as common as this are known well, and the belief about rarer ones is built on them.
+const COMMON: f64 = 0.025;
+/// Where those are assumed to lie at first, and how many frames of evidence that is worth.
+const FIRST_COMMON: f64 = 2.8;
+const FIRST_FRAMES: f64 = 100.0;
+/// The belief: from there on, overruns grow rarer with this power of their size.
+const BELIEF_POWER: f64 = 2.7;
 /// How many frames of evidence the belief is worth.
-const PRIOR_FRAMES: f64 = 1000.0;
+const BELIEF_FRAMES: f64 = 1400.0;
 /// The power that the price of a repeat assumes. See [`Tail::choose`].
 const PRICE_POWER: f64 = 3.0;
 /// A margin is ruled out if, used all along, it would have overspent by more than so many repeats.
@@ -25,8 +28,6 @@ const MEMORY: f64 = 20.0;
 #[derive(Debug)]
 pub(super) struct Tail {
     overruns: [f64; BINS],
-    /// The repeats per frame that the prior expects with a margin at each bin's end.
-    prior: [f64; BINS],
     /// The most repeats that one run has had beyond its first. They are one stroke of bad luck.
     knock_on: f64,
     frames: f64,
@@ -40,14 +41,12 @@ fn end_of(bin: usize) -> f64 {
 
 impl Default for Tail {
     fn default() -> Self {
-        let prior = |bin| (0.01 * (PRIOR_AT_ONE_PERCENT / end_of(bin)).powf(PRIOR_POWER)).min(0.5);
         Self {
             overruns: [0.0; BINS],
-            prior: std::array::from_fn(prior),
             knock_on: 0.0,
             frames: 0.0,
             fresh_frames: 0.0,
-            margin: 2.0 * PRIOR_AT_ONE_PERCENT,
+            margin: 3.0 * FIRST_COMMON,
         }
     }
 }
@@ -70,6 +69,17 @@ impl Tail {
         }
     }
 
+    /// The overrun that [`COMMON`] of the frames exceed.
+    fn common(&self) -> f64 {
+        let mut left = COMMON * self.frames;
+        let bin = self.overruns.iter().rposition(|count| {
+            left -= count;
+            left < 0.0
+        });
+        let seen = bin.map_or(LEAST, |bin| end_of(bin.saturating_sub(1)).midpoint(end_of(bin)));
+        (seen * self.frames + FIRST_COMMON * FIRST_FRAMES) / (self.frames + FIRST_FRAMES)
+    }
+
     /// Chooses the margin that minimises its logarithm plus the price of the repeats that it leaves.
     ///
     /// Where the tail falls with [`PRICE_POWER`], that leaves `risk` repeats a frame, as a quantile
@@ -83,14 +93,17 @@ impl Tail {
             *count = if *count > 1e-6 { *count * kept } else { 0.0 };
         }
 
-        let price = 1.0 / (PRICE_POWER * risk * (self.frames + PRIOR_FRAMES));
+        let price = 1.0 / (PRICE_POWER * risk * (self.frames + BELIEF_FRAMES));
         let affordable = budget * self.frames + BAD_LUCK + self.knock_on;
         let mut beyond: f64 = self.overruns.iter().sum();
         let (mut passed_on, mut best) = (0.0, (f64::INFINITY, BINS - 1));
-        for (bin, (count, prior)) in self.overruns.iter().zip(self.prior).enumerate() {
+        let mut believed = BELIEF_FRAMES * COMMON * (self.common() / LEAST).powf(BELIEF_POWER);
+        let fall = (-BELIEF_POWER / BINS_PER_OCTAVE).exp2();
+        for (bin, count) in self.overruns.iter().enumerate() {
+            believed *= fall;
             beyond -= count;
             passed_on = (passed_on + count) * SMEAR;
-            let repeats = beyond + passed_on + prior * PRIOR_FRAMES;
+            let repeats = beyond + passed_on + believed;
             let cost = bin as f64 * (std::f64::consts::LN_2 / BINS_PER_OCTAVE) + price * repeats;
             if cost < best.0 && beyond <= affordable {
                 best = (cost, bin);
