@@ -6,6 +6,7 @@ use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
+use nix::errno::Errno;
 use nix::fcntl::{OFlag, open};
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
@@ -17,8 +18,11 @@ const VT_PROCESS: c_char = 1;
 const KD_TEXT: c_int = 0;
 const KD_GRAPHICS: c_int = 1;
 
+/// What the kernel sends when a switch waits.
+pub(super) const SWITCH_REQUEST: Signal = Signal::SIGUSR1;
+
 /// The kernel's `struct vt_mode`.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 #[repr(C)]
 struct VtMode {
     mode: c_char,
@@ -26,6 +30,12 @@ struct VtMode {
     relsig: c_short,
     acqsig: c_short,
     frsig: c_short,
+}
+
+impl VtMode {
+    /// Other programs ask for a signal on their return too, so this tells ours apart.
+    const HELD_BACK: Self =
+        Self { mode: VT_PROCESS, waitv: 0, relsig: SWITCH_REQUEST as c_short, acqsig: 0, frsig: 0 };
 }
 
 mod raw {
@@ -57,25 +67,33 @@ impl Vt {
         (major == TTY_MAJOR && (1..=LAST_VT).contains(&minor)).then_some(minor)
     }
 
-    /// Whether it shows text, and no program handles its switches.
+    /// Whether it shows text, and no other kind of program handles its switches.
     pub fn is_unclaimed(&self) -> bool {
         let (fd, mut display, mut switches) = (self.0.as_raw_fd(), KD_GRAPHICS, VtMode::default());
         // SAFETY: each argument is its ioctl's own type and holds no pointers.
         let read =
             unsafe { raw::display_mode(fd, &mut display).and(raw::switch_mode(fd, &mut switches)) };
-        read.is_ok() && display == KD_TEXT && switches.mode == VT_AUTO
+        read.is_ok()
+            && display == KD_TEXT
+            && (switches.mode == VT_AUTO || switches == VtMode::HELD_BACK)
     }
 
-    /// Makes a switch away send `request` to this process and wait for [`Self::allow_switch`], or
-    /// with `None`, happen at once. The kernel goes back to that by itself if the process has died.
-    pub fn announce_switches(&self, request: Option<Signal>) -> nix::Result<()> {
-        let mode = request.map_or_else(VtMode::default, |signal| VtMode {
-            mode: VT_PROCESS,
-            relsig: signal as c_short,
-            ..VtMode::default()
-        });
+    /// Makes a switch away send [`SWITCH_REQUEST`] to this process, and wait for
+    /// [`Self::allow_switch`]. If the process has died, the kernel makes the switch at once.
+    pub fn hold_switches_back(&self) -> nix::Result<()> {
+        // The mode does not tell whether the process that set it lives. This lock does.
+        // SAFETY: the arguments are plain numbers.
+        Errno::result(unsafe { libc::flock(self.0.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) })?;
+        self.set_switch_mode(&VtMode::HELD_BACK)
+    }
+
+    pub fn free_switches(&self) -> nix::Result<()> {
+        self.set_switch_mode(&VtMode::default())
+    }
+
+    fn set_switch_mode(&self, mode: &VtMode) -> nix::Result<()> {
         // SAFETY: the argument is the ioctl's own type and holds no pointers.
-        unsafe { raw::set_switch_mode(self.0.as_raw_fd(), &mode) }.map(drop)
+        unsafe { raw::set_switch_mode(self.0.as_raw_fd(), mode) }.map(drop)
     }
 
     pub fn allow_switch(&self) -> nix::Result<()> {

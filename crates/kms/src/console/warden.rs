@@ -11,22 +11,20 @@
 
 use std::ffi::{CStr, CString};
 use std::io::{self, Read};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
 use std::os::unix::net::UnixStream;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::Signal;
 use nix::sys::signalfd::SignalFd;
 use nix::sys::socket::{MsgFlags, send};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, dup2_stdin, setpgid};
 
-use super::vt::Vt;
+use super::vt::{SWITCH_REQUEST, Vt};
 use crate::ioctl::restarting;
 use crate::thread::without_signals;
 
-const SWITCH_REQUEST: Signal = Signal::SIGUSR1;
 /// How long a switch waits for a program that may be stopped or stuck.
 const PATIENCE_MILLIS: u16 = 2000;
 
@@ -106,7 +104,7 @@ fn keep_watch(path: &CStr, line: &UnixStream) -> io::Result<()> {
     // SAFETY: the owners of these fds never run in the child, and the line is now fd 0.
     let line = unsafe {
         Errno::result(libc::syscall(libc::SYS_close_range, 1, u32::MAX, 0))?;
-        <UnixStream as std::os::fd::FromRawFd>::from_raw_fd(0)
+        UnixStream::from_raw_fd(0)
     };
     // A kill that is aimed at the program's name or process group is not meant for the warden.
     nix::sys::prctl::set_name(c"vt-warden")?;
@@ -114,14 +112,14 @@ fn keep_watch(path: &CStr, line: &UnixStream) -> io::Result<()> {
 
     let requests = SignalFd::new(&SWITCH_REQUEST.into())?;
     let vt = Vt::open(path)?;
-    vt.announce_switches(Some(SWITCH_REQUEST))?;
+    vt.hold_switches_back()?;
     Message::Settled.send(&line);
     let last_word = relay_switches(&vt, &requests, &line);
 
     let hand_back = |vt: &Vt| {
         // Giving the switches back would cancel one that is waiting.
         let _ = vt.allow_switch();
-        vt.announce_switches(None)?;
+        vt.free_switches()?;
         if last_word == Some(Message::Dismissed) { Ok(()) } else { vt.force_text_after(|| Ok(())) }
     };
     // The death of a session's leader hangs up every open file of its terminal.

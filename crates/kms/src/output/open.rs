@@ -184,3 +184,23 @@ impl Capabilities {
         Ok(Self { variable_refresh, variable_refresh_range, ..self })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+
+    use crate::device::{Node, Origin};
+    use crate::{Device, Error, ModeChoice};
+
+    /// vgem answers the request for atomic modesetting as a legacy driver does.
+    #[test]
+    #[ignore = "needs the guest kernel: run cargo xtask test"]
+    fn guest_counted_a_driver_without_atomic_is_refused_by_name() {
+        let (path, driver) = ("/dev/dri/card0", "vgem");
+        let node = Node(File::open(path).unwrap());
+        let device = Device::from_parts(node, path.into(), driver.into(), 0, Origin::Adopted);
+        let error = device.open_output(None, ModeChoice::Default).unwrap_err();
+        assert!(matches!(error, Error::NoAtomic { .. }), "{error:?}");
+        assert!(error.to_string().contains("vgem driver of /dev/dri/card0 has no atomic"));
+    }
+}

@@ -42,7 +42,8 @@ guest_tests!(
         output.request_vblank().unwrap();
         ffi::set_crtc(fd, crtcs(fd)[0], 0, 0, 0, &[], None).unwrap();
         assert!(is_readable(output.as_fd(), 0));
-        assert_eq!((output.next_event(), output.status()), (None, Status::ScreenOff));
+        assert_eq!((output.next_event(), output.status()), (None, Status::Disturbed));
+        assert!(matches!(output.device().observe(None), Err(Error::ScreenOff { .. })));
         assert_eq!(output.request_vblank(), Err(CommitError::OutputOff));
         assert_eq!(commit(&output, &buffer, 1), Err(CommitError::OutputOff));
         output.reacquire().unwrap();
@@ -71,9 +72,9 @@ guest_tests!(
         let buffer = filled(&output, 1);
         show(&output, &[Plane::new(buffer.framebuffer())]);
         ffi::revoke_lease(lessor.as_fd(), lease.lessee_id).unwrap();
-        assert_eq!(output.status(), Status::AccessLost);
-        assert_eq!(commit(&output, &buffer, 1), Err(CommitError::AccessLost));
-        assert_eq!(output.reacquire(), Err(CommitError::AccessLost));
+        assert_eq!(output.status(), Status::Removed);
+        assert_eq!(commit(&output, &buffer, 1), Err(CommitError::Removed));
+        assert_eq!(output.reacquire(), Err(CommitError::Removed));
     }
 
     fn a_removed_device_says_so() {
