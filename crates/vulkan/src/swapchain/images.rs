@@ -13,6 +13,8 @@ pub(super) struct Images {
     pub slots: Vec<Arc<Slot>>,
     /// Where the search for a free image starts, so that they take turns.
     pub next: usize,
+    /// The display no longer takes images of this plan.
+    pub is_refused: bool,
     /// Replaced images that the renderer or the GPU may still be using.
     retired: Vec<Arc<Slot>>,
 }
@@ -20,7 +22,8 @@ pub(super) struct Images {
 impl Images {
     pub fn new(maker: &Maker) -> Result<Self, Error> {
         let (plan, first) = maker.plan(&maker.config.formats)?;
-        let mut images = Self { plan, slots: vec![Arc::new(first)], next: 0, retired: Vec::new() };
+        let (slots, retired) = (vec![Arc::new(first)], Vec::new());
+        let mut images = Self { plan, slots, next: 0, is_refused: false, retired };
         images.fill(maker)?;
         Ok(images)
     }
@@ -34,12 +37,12 @@ impl Images {
     /// # Safety
     /// No other thread uses `queue`.
     pub unsafe fn update(&mut self, maker: &Maker, queue: Queue) -> Result<(), Error> {
-        if maker.extent() != self.plan.extent {
+        if self.is_refused || maker.extent() != self.plan.extent {
             // The renderer's pipelines were compiled for the format.
             let (plan, first) = maker.plan(&[self.plan.format.vulkan])?;
             self.retired.append(&mut self.slots);
             self.slots.push(Arc::new(first));
-            (self.plan, self.next) = (plan, 0);
+            (self.plan, self.next, self.is_refused) = (plan, 0, false);
         }
         for slot in self.slots.iter_mut().filter(|slot| slot.last_step() == Step::Spent) {
             self.retired.push(std::mem::replace(slot, Arc::new(maker.slot(&self.plan)?)));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use ash::vk;
+use vline::Error::PlanesRejected;
 use vline::{Fence, Frame, MAX_PLANES, Plane, Presented, Rect, Tearing, Token};
 
 use super::{GPU_PATIENCE, Swapchain};
@@ -54,7 +55,7 @@ impl Swapchain {
     /// that was submitted to `queue` before. As [`Pipeline::present`](vline::Pipeline::present),
     /// this waits neither for the GPU nor for the display.
     ///
-    /// An image from before a change of the screen's size is [`Presented::Discarded`]. The waits
+    /// An image that a change of mode has made unfit is [`Presented::Discarded`]. The waits
     /// take place even then, and also if the error is [`Error::Pipeline`].
     ///
     /// # Safety
@@ -116,15 +117,25 @@ impl Swapchain {
             Completion::Exported(fence) => fence,
             Completion::Unseen => Some(self.finish_later(slot)?),
         };
-        if image.extent() != self.maker.extent() {
+        let discard = || {
             pipeline.abandon(token);
-            return Ok(Presented::Discarded);
+            Ok(Presented::Discarded)
+        };
+        if image.extent() != self.maker.extent() {
+            return discard();
         }
         let mut plane = Plane::new(&slot.buffer);
         (plane.source, plane.fence) = (options.source, fence);
         let overlays = options.overlays.into_iter().flatten();
         let planes: ArrayVec<_, MAX_PLANES> = [plane].into_iter().chain(overlays).collect();
-        Ok(pipeline.present_token(token, &planes, options.tearing)?)
+        match pipeline.present_token(token, &planes, options.tearing) {
+            // The display once took such an image, so its mode has changed under us.
+            Err(PlanesRejected(_)) if pipeline.test(&[Plane::new(&slot.buffer)]).is_err() => {
+                self.images.lock().is_refused = true;
+                discard()
+            }
+            presented => Ok(presented?),
+        }
     }
 
     /// Has the finisher see a released image through, and returns the fence that it will signal.

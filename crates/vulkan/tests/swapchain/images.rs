@@ -4,7 +4,7 @@ use vline::{Outcome, Presented, Span, Token, Wait, Woken};
 use vline_vulkan::{Config, Error, MAX_IMAGES, vk};
 
 use crate::support::spy::SPY;
-use crate::support::{Place, Rig, mode};
+use crate::support::{Place, Rig, SIZE, mode};
 
 /// The images of the frames that are queued, and of the last to have been shown.
 fn busy(rig: &Rig, presented: &[(Token, vk::Image)]) -> Vec<vk::Image> {
@@ -127,6 +127,24 @@ fn they_follow_the_mode(place: Place) {
         rig.shown(token);
     }
     assert_eq!(SPY.lock().objects, objects);
+}
+
+at!(a_display_that_stops_taking_them_is_asked_again: VkmsDmaBuf);
+fn a_display_that_stops_taking_them_is_asked_again(place: Place) {
+    let rig = Rig::new(place);
+    let extent = Some(vk::Extent2D { width: SIZE.0, height: SIZE.1 });
+    let swapchain = rig.swapchain_with(&Config { extent, ..rig.config() });
+    // vkms cannot scale.
+    rig.pipeline.set_mode(mode((48, 128), 60.0)).unwrap();
+    let (frame, image) = (rig.pipeline.wait_origin().unwrap(), rig.acquire(&swapchain).unwrap());
+    assert_eq!(rig.present(&swapchain, frame, image, &[]).unwrap(), Presented::Discarded);
+    let refusal = rig.acquire(&swapchain);
+    assert!(
+        matches!(refusal, Err(Error::Pipeline(vline::Error::PlanesRejected(_)))),
+        "{refusal:?}"
+    );
+    rig.pipeline.set_mode(mode(SIZE, 60.0)).unwrap();
+    rig.shown(rig.frame(&swapchain, [0.5; 3]));
 }
 
 at!(frames_in_flight_outlive_the_swapchain: Virtual, VkmsDmaBuf, VkmsCopy);

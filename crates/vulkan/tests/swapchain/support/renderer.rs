@@ -1,6 +1,7 @@
 //! A renderer that fills images with one colour, and fails its test if the validation layer speaks.
 
 use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
 
 use ash::ext::debug_utils;
 use ash::vk;
@@ -35,9 +36,6 @@ pub struct Renderer {
     pub queue: Queue,
     pool: vk::CommandPool,
     semaphores: Mutex<Vec<vk::Semaphore>>,
-    messenger: vk::DebugUtilsMessengerEXT,
-    instance: ash::Instance,
-    entry: &'static ash::Entry,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -50,11 +48,11 @@ impl Renderer {
     ) -> (Self, Display) {
         let turn = TURN.lock();
         *SPY.lock() = spy;
-        let (entry, instance, messenger) = create_instance(validation);
-        // SAFETY: the instance is valid. This loads the drivers, which takes long under emulation.
-        unsafe { instance.enumerate_physical_devices() }.unwrap();
+        // Kept for good, since loading the driver and the layer takes long under emulation.
+        static INSTANCES: [OnceLock<ash::Instance>; 2] = [const { OnceLock::new() }; 2];
+        let instance = INSTANCES[validation as usize].get_or_init(|| create_instance(validation));
         let display = open();
-        // SAFETY: the instance is for Vulkan 1.2, and is destroyed last.
+        // SAFETY: the instance is for Vulkan 1.2, and is never destroyed.
         let gpu = unsafe { Gpu::for_display(spy::loader, instance.handle(), &display) }.unwrap();
 
         let extensions = gpu.device_extensions();
@@ -72,18 +70,7 @@ impl Renderer {
             (queue, device.create_command_pool(&Default::default(), None).unwrap(), device)
         };
         let (semaphores, _turn) = (Mutex::default(), turn);
-        let renderer = Self {
-            gpu,
-            device,
-            extensions,
-            queue,
-            pool,
-            semaphores,
-            messenger,
-            instance,
-            entry,
-            _turn,
-        };
+        let renderer = Self { gpu, device, extensions, queue, pool, semaphores, _turn };
         (renderer, display)
     }
 
@@ -164,19 +151,14 @@ impl Drop for Renderer {
             self.semaphores.lock().iter().for_each(|&s| self.device.destroy_semaphore(s, None));
             self.device.destroy_command_pool(self.pool, None);
             self.device.destroy_device(None);
-            debug_utils::Instance::new(self.entry, &self.instance)
-                .destroy_debug_utils_messenger(self.messenger, None);
-            self.instance.destroy_instance(None);
         }
         let complaints = std::mem::take(&mut *COMPLAINTS.lock());
         assert!(complaints.is_empty(), "{}", complaints.join("\n\n"));
     }
 }
 
-fn create_instance(
-    validation: Validation,
-) -> (&'static ash::Entry, ash::Instance, vk::DebugUtilsMessengerEXT) {
-    static ENTRY: std::sync::OnceLock<ash::Entry> = std::sync::OnceLock::new();
+fn create_instance(validation: Validation) -> ash::Instance {
+    static ENTRY: OnceLock<ash::Entry> = OnceLock::new();
     let entry = ENTRY.get_or_init(|| {
         // SAFETY: no driver is loaded yet to read the environment, and the loader is trusted.
         unsafe {
@@ -204,7 +186,9 @@ fn create_instance(
     unsafe {
         let instance = entry.create_instance(&info, None).unwrap();
         let utils = debug_utils::Instance::new(entry, &instance);
-        (entry, instance, utils.create_debug_utils_messenger(&listener, None).unwrap())
+        utils.create_debug_utils_messenger(&listener, None).unwrap();
+        instance.enumerate_physical_devices().unwrap();
+        instance
     }
 }
 
