@@ -9,5 +9,14 @@ struct Displays;
 #[doc = include_str!("../../docs/event-loops.md")]
 struct EventLoops;
 
+#[doc = include_str!("../../docs/input.md")]
+struct Input;
+
+#[doc = include_str!("../../docs/sharing.md")]
+struct Sharing;
+
 #[doc = include_str!("../../docs/simulator.md")]
 struct Simulator;
+
+#[doc = include_str!("../../docs/wayland.md")]
+struct Wayland;

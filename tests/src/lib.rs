@@ -55,14 +55,16 @@ macro_rules! assert_near {
     }};
 }
 
-/// Makes a test of each function for each driver profile of the simulator.
+/// Makes a test of each function for each driver profile of the simulator. With
+/// `also(compositor observed)` after its argument, it runs on those profiles too.
 #[macro_export]
 macro_rules! on_every_profile {
-    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $body:block)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $(also($($more:ident)*))? $body:block)*) => {$(
         $(#[$doc])* fn $name($rig: $crate::Rig) $body
 
         mod $name {
             $crate::profile_tests!($name);
+            $($crate::profile_tests!($name: $($more)*);)?
         }
     )*};
 }
@@ -70,11 +72,12 @@ macro_rules! on_every_profile {
 /// As [`on_every_profile`], and for vkms in the guest too.
 #[macro_export]
 macro_rules! on_every_display {
-    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $body:block)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($rig:ident) $(also($($more:ident)*))? $body:block)*) => {$(
         $(#[$doc])* fn $name($rig: $crate::Rig) $body
 
         mod $name {
             $crate::profile_tests!($name);
+            $($crate::profile_tests!($name: $($more)*);)?
 
             #[test]
             #[ignore = "needs the guest kernel: run cargo xtask test"]

@@ -28,6 +28,7 @@ pub struct Rig {
     /// More buffers than any period needs.
     pub buffers: Vec<Buffer>,
     monitor: Option<Monitor>,
+    route: vline::Route,
     presents: Arc<AtomicUsize>,
 }
 
@@ -39,7 +40,12 @@ impl Rig {
 
     /// On one more display of a simulator.
     pub fn in_simulator(simulator: &Simulator, profile: Profile) -> Self {
+        let is_window = profile.route == vline::Route::Composited;
         let (display, monitor) = simulator.display(profile);
+        if is_window {
+            // A window's first target is a guess, which this makes right.
+            simulator.sleep(monitor.next_refresh() - simulator.now()).unwrap();
+        }
         Self::new(display, World::Simulated(simulator.clone()), Some(monitor))
     }
 
@@ -65,8 +71,9 @@ impl Rig {
     /// On any display.
     pub fn new(display: Display, world: World, monitor: Option<Monitor>) -> Self {
         let buffers = (0..10).map(|_| display.create_buffer().unwrap()).collect();
+        let route = display.info().capabilities.route;
         let pipeline = Pipeline::new(display).unwrap();
-        Self { pipeline, world, buffers, monitor, presents: Arc::default() }
+        Self { pipeline, world, buffers, monitor, route, presents: Arc::default() }
     }
 
     /// The simulated monitor.
@@ -104,7 +111,11 @@ impl Rig {
     /// Presents a frame with the next buffer.
     pub fn show(&self, frame: Frame) -> Token {
         let token = frame.token();
-        self.present(frame, &[self.plane()]).unwrap();
+        if self.route == vline::Route::Observed {
+            self.present_by(frame, None, || Ok::<_, vline::Error>(())).unwrap();
+        } else {
+            self.present(frame, &[self.plane()]).unwrap();
+        }
         token
     }
 

@@ -5,14 +5,18 @@ use std::str::FromStr;
 
 use vline::kms::{self, Connector, Device, Mode, ModeChoice};
 use vline::sim::Profile;
-use vline::{Display, Error};
+use vline::{Display, Error, Event, Reset};
+use vline_wayland::Window;
 
 use crate::{output, units};
+
+const WINDOW_SIZE: (u32, u32) = (640, 360);
 
 /// Which display to use, and in which mode.
 #[derive(Clone, Debug, clap::Args)]
 pub struct DisplayChoice {
-    /// auto, virtual or /dev/dri/cardN[:CONNECTOR]. auto takes a free output, or else virtual
+    /// auto, virtual, wayland or /dev/dri/cardN[:CONNECTOR]. auto opens a window if a compositor is
+    /// running, or else takes a free output, or else virtual
     #[arg(long, default_value = "auto")]
     display: Kind,
     /// The refresh rate: a listed mode if there is one, or else a custom mode [default: as it is]
@@ -24,6 +28,7 @@ pub struct DisplayChoice {
 enum Kind {
     Auto,
     Virtual,
+    Wayland,
     Card { path: PathBuf, connector: Option<String> },
 }
 
@@ -34,7 +39,10 @@ impl FromStr for Kind {
         match text {
             "auto" => Ok(Self::Auto),
             "virtual" => Ok(Self::Virtual),
-            _ if !text.contains('/') => Err("use auto, virtual or /dev/dri/cardN[:CONNECTOR]"),
+            "wayland" => Ok(Self::Wayland),
+            _ if !text.contains('/') => {
+                Err("use auto, virtual, wayland or /dev/dri/cardN[:CONNECTOR]")
+            }
             _ => {
                 // The names in /dev/dri/by-path have colons of their own, and a connector no dot.
                 let split = text.rsplit_once(':').filter(|(_, name)| !name.contains(['.', '/']));
@@ -46,6 +54,34 @@ impl FromStr for Kind {
 }
 
 impl DisplayChoice {
+    /// Whether frames are to be shown in a window. `auto` with `--refresh` asks for an output,
+    /// since a window cannot set the rate.
+    pub fn wants_window(&self) -> Result<bool, Error> {
+        match (&self.display, self.refresh) {
+            (Kind::Wayland, Some(_)) => Err(Error::Backend(
+                "the compositor sets a window's refresh rate; use --rate, not --refresh".into(),
+            )),
+            (Kind::Wayland, None) => Ok(true),
+            (Kind::Auto, None) => Ok(vline_wayland::compositor_is_running()),
+            _ => Ok(false),
+        }
+    }
+
+    /// As [`open`](Self::open), but `auto` prefers a window. `closed` is set when that is closed.
+    pub fn open_on_desktop(&self, closed: &Event) -> Result<Display, Error> {
+        if !self.wants_window()? {
+            return self.open();
+        }
+        let window = Window::open("vline", WINDOW_SIZE, closed);
+        match window.and_then(|window| vline_wayland::display(window, WINDOW_SIZE)) {
+            Err(reason) if self.display == Kind::Auto => {
+                output::note(reason);
+                self.open()
+            }
+            opened => Ok(opened?),
+        }
+    }
+
     /// Takes the display, which turns black.
     pub fn open(&self) -> Result<Display, Error> {
         match self.open_without_fallback() {
@@ -64,6 +100,7 @@ impl DisplayChoice {
         let mode = self.refresh.map_or(ModeChoice::Default, listed);
         match &self.display {
             Kind::Virtual => Ok(self.open_virtual()),
+            Kind::Wayland => self.open_on_desktop(&Event::new(Reset::Manual)?),
             Kind::Card { path, connector } => {
                 let opened = Display::open_output(&Device::open(path)?, connector.as_deref(), mode);
                 opened.or_else(|error| self.open_custom(error))
@@ -78,7 +115,7 @@ impl DisplayChoice {
             return vec![hertz];
         }
         let connectors = match &self.display {
-            Kind::Virtual => Vec::new(),
+            Kind::Virtual | Kind::Wayland => Vec::new(),
             Kind::Card { path, connector } => connectors_of(path, connector.as_deref()),
             Kind::Auto => {
                 let cards = kms::list_cards().into_iter().flatten().flatten();

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hdrhistogram::Histogram;
-use vline::{FrameRecord, LateCause, Span};
+use vline::{FrameRecord, LateCause, Outcome, Span};
 
 /// Longer spans count as this long in a percentile.
 const LONGEST: Span = Span::from_secs(60);
@@ -21,6 +21,8 @@ const CAUSES: [(LateCause, &str); 5] = [
 pub struct Figures {
     pub shown: u64,
     pub given_up: u64,
+    /// Presented on an output that does not tell what became of them.
+    pub unobserved: u64,
     pub repeats: u64,
     pub late: LateFrames,
     pub latency: Distribution,
@@ -34,7 +36,10 @@ impl Figures {
         self.input_age.extend(record.input_age());
         self.wake_error.extend(record.wake_error());
         let Some(shown) = record.shown() else {
-            self.given_up += 1;
+            match record.outcome {
+                Outcome::Unobserved => self.unobserved += 1,
+                _ => self.given_up += 1,
+            }
             return;
         };
         self.shown += 1;

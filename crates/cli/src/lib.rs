@@ -3,6 +3,7 @@
 
 pub mod display;
 pub mod ending;
+pub mod example;
 pub mod interrupt;
 pub mod log_target;
 pub mod output;

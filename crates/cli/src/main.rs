@@ -1,20 +1,18 @@
 //! The `vline` command. Each subcommand is a module, and the others are what they share.
 
-mod display;
+mod check;
 mod figures;
 mod input;
-mod interrupt;
 mod list;
-mod log_target;
-mod output;
 mod pace;
 mod replay;
+mod report;
 mod run;
-mod units;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use vline_cli::{display, interrupt, log_target, output, units};
 
 /// A frame pipeline for Linux: start each frame at a scanline, for the freshest input.
 #[derive(Debug, Parser)]
@@ -24,15 +22,21 @@ enum Command {
     List(list::Arguments),
     /// Pace a moving pattern, and report latency, wake error and repeats.
     Run(run::Arguments),
+    /// Test and measure a display and its driver, in about 20 seconds.
+    Check(check::Arguments),
     /// Show what vline would give a game, from a capture of its frame times.
     Replay(replay::Arguments),
+    /// Turn a frame log into an HTML page, or a trace for Perfetto.
+    Report(report::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::List(arguments) => list::list(&arguments),
+        Command::Check(arguments) => check::check(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Replay(arguments) => replay::replay(&arguments),
+        Command::Report(arguments) => report::report(&arguments),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -83,7 +83,8 @@ impl DisplayModel {
     pub fn next_fact(&self) -> Time {
         let queued = self.mailbox.front().map_or(Time::NEVER, |&(arrives, _)| arrives);
         let refresh = self.scan.upcoming + self.event_delay();
-        let vblank = if self.sends_vblanks() || self.window.is_busy() { refresh } else { Time::NEVER };
+        let vblank =
+            if self.sends_vblanks() || self.window.is_busy() { refresh } else { Time::NEVER };
         let flip = self.outstanding.map_or(Time::NEVER, |outstanding| match outstanding.flips {
             Flips::AtOnce => outstanding.through,
             Flips::AtRefresh => refresh,

@@ -40,4 +40,4 @@ mod window;
 pub use error::Error;
 pub use raw_window_handle;
 pub use surface::{display, display_from_raw};
-pub use window::Window;
+pub use window::{Window, compositor_is_running};

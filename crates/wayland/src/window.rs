@@ -27,6 +27,12 @@ use crate::reader::{Reader, on_event};
 /// A whole request must fit in 4096 bytes.
 const LONGEST_TITLE: usize = 1024;
 
+/// Whether the session has a compositor that a window can be opened under.
+pub fn compositor_is_running() -> bool {
+    // An inherited socket can be taken only once.
+    std::env::var_os("WAYLAND_SOCKET").is_some() || Connection::connect_to_env().is_ok()
+}
+
 /// A window of a fixed size that takes no input. It has a connection and a thread of its own, and
 /// appears with its first frame.
 #[derive(Debug)]

@@ -33,7 +33,7 @@ fn changes_nothing(rig: &Rig, calls: impl FnOnce()) {
 }
 
 on_every_display! {
-    fn a_bad_interval_changes_nothing(rig) {
+    fn a_bad_interval_changes_nothing(rig) also(compositor) {
         for period in [0, 8, 257, u32::MAX] {
             let error = refused(Period::new(period), &format!("is {period}"), "use 1 to 7");
             assert_is!(error, Error::InvalidArgument(Bad::Period(_)));
@@ -51,7 +51,7 @@ on_every_display! {
         });
     }
 
-    fn a_bad_schedule_changes_nothing(rig) {
+    fn a_bad_schedule_changes_nothing(rig) also(compositor) {
         let schedule = |request| rig.schedule_frame_event(request);
         let error = refused(schedule(Schedule::origin(ms(1))), "no interval", "set_frame_interval");
         assert_is!(error, Error::InvalidArgument(Bad::NoInterval));
@@ -72,7 +72,7 @@ on_every_display! {
         assert!(!signals[0].take());
     }
 
-    fn a_bad_setting_changes_nothing(rig) {
+    fn a_bad_setting_changes_nothing(rig) also(compositor) {
         changes_nothing(&rig, || {
             for timeout in [Span::ZERO, ms(-1)] {
                 let error = refused(rig.set_hang_timeout(timeout), "hang timeout", "positive");
@@ -93,7 +93,7 @@ on_every_display! {
         });
     }
 
-    fn a_bad_present_hands_the_frame_back(rig) {
+    fn a_bad_present_hands_the_frame_back(rig) also(compositor) {
         let foreign = Rig::simulated(Profile::ideal().sized(8, 8)).buffers.remove(0);
         rig.start(2, Span::ZERO);
         let (width, height) = rig.display().info().size;
@@ -138,7 +138,7 @@ on_every_display! {
         assert_eq!(rig.shown(rig.show(frame.unwrap())).late, None);
     }
 
-    fn a_bad_annotation_leaves_the_record_as_it_was(rig) {
+    fn a_bad_annotation_leaves_the_record_as_it_was(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         let (token, longest) = (frame.token(), "é".repeat(Marker::MAX_BYTES / 2));
@@ -157,7 +157,7 @@ on_every_display! {
         assert_eq!(record.input, None);
     }
 
-    fn a_buffer_that_cannot_be_made_is_refused(rig) {
+    fn a_buffer_that_cannot_be_made_is_refused(rig) also(compositor observed) {
         let create = |size, format| rig.display().create_buffer_with(size, format);
         for (result, cause) in [
             (create((0, 8), Fourcc::Xrgb8888), "0x8"),

@@ -115,20 +115,20 @@ fn i2_jitter_does_not_break_the_cadence_of_targets_halfway_between_refreshes() {
 }
 
 on_every_display! {
-    fn i1_the_period_does_not_divide_the_rate(rig) {
+    fn i1_the_period_does_not_divide_the_rate(rig) also(compositor) {
         rig.start(7, Span::ZERO);
         let records = rig.frames(12, ms(2));
         rig.assert_steady(&records, rig.refresh());
         rig.assert_leads(&records, rig.refresh() * 7);
     }
 
-    fn i2_30_hz_shows_each_frame_twice(rig) {
+    fn i2_30_hz_shows_each_frame_twice(rig) also(compositor) {
         let fitted = start(&rig, Interval::HZ_30);
         assert_eq!((fitted.refreshes, fitted.even), (2.0, true));
         rig.assert_steady(&rig.frames(6, ms(2)), rig.refresh() * 2);
     }
 
-    fn i2_even_lengths_are_listed_and_one_refresh_can_be_asked_for(rig) {
+    fn i2_even_lengths_are_listed_and_one_refresh_can_be_asked_for(rig) also(compositor observed) {
         assert_eq!(start(&rig, Interval::REFRESH).length, rig.refresh());
         assert!(rig.even_intervals().count() >= 59);
         for (refreshes, length) in (1..).zip(rig.even_intervals()) {
@@ -137,7 +137,8 @@ on_every_display! {
         }
     }
 
-    fn i2_an_interval_shorter_than_a_refresh_is_refused_and_changes_nothing(rig) {
+    fn i2_an_interval_shorter_than_a_refresh_is_refused_and_changes_nothing(rig)
+    also(compositor observed) {
         let set = |interval| rig.set_frame_interval(interval, Period::TWO);
         let nearly = Interval::from_hz(60.3).exact();
         for interval in [Interval::HZ_120, Interval::from_micros(0), Interval::new(ms(-17)), nearly] {
@@ -150,7 +151,7 @@ on_every_display! {
         assert_eq!(rig.frame_interval(), None);
     }
 
-    fn i3_calls_on_every_frame_and_in_mid_frame_disturb_nothing(rig) {
+    fn i3_calls_on_every_frame_and_in_mid_frame_disturb_nothing(rig) also(compositor) {
         rig.start(2, ms(4));
         let frame = |_| {
             rig.start(2, ms(4));
@@ -163,7 +164,7 @@ on_every_display! {
         rig.assert_leads(&records, rig.refresh() * 2 - ms(4));
     }
 
-    fn i4_the_old_lead_stays_until_the_origin_is_scheduled_again(rig) {
+    fn i4_the_old_lead_stays_until_the_origin_is_scheduled_again(rig) also(compositor observed) {
         rig.start(1, ms(8));
         rig.set_frame_interval(Interval::HZ_60, Period::THREE).unwrap();
         let records = rig.frames(5, ms(1));
@@ -173,7 +174,7 @@ on_every_display! {
         rig.assert_leads(&rig.frames(7, ms(1))[4..], rig.refresh() * 3 - ms(8));
     }
 
-    fn i4_the_old_lead_is_capped_at_the_new_period(rig) {
+    fn i4_the_old_lead_is_capped_at_the_new_period(rig) also(compositor) {
         rig.start(3, ms(8));
         rig.set_frame_interval(Interval::HZ_60, Period::ONE).unwrap();
         let records = rig.frames(9, ms(1));
@@ -181,7 +182,7 @@ on_every_display! {
         rig.assert_leads(&records[4..], rig.refresh());
     }
 
-    fn i5_later_calls_wait_for_a_flip_and_frames_keep_what_they_started_with(rig) {
+    fn i5_later_calls_wait_for_a_flip_and_frames_keep_what_they_started_with(rig) also(compositor) {
         let in_effect = || rig.frame_interval().map(|(fitted, period)| (fitted.refreshes, period));
         rig.start(2, ms(4));
         assert_eq!(in_effect(), Some((1.0, Period::TWO)));

@@ -33,7 +33,7 @@ on_every_profile! {
         }
     }
 
-    fn i2_a_wait_under_way_outlasts_a_change_to_a_custom_mode(rig) {
+    fn i2_a_wait_under_way_outlasts_a_change_to_a_custom_mode(rig) also(compositor) {
         rig.set_frame_interval(Interval::REFRESH, Period::ONE).unwrap();
         rig.schedule_frame_event(Schedule::origin(ms(1))).unwrap();
         let other = rig.clone();

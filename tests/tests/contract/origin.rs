@@ -72,7 +72,7 @@ on_every_profile! {
 }
 
 on_every_display! {
-    fn o1_origins_are_withheld_while_a_frame_is_overdue(rig) {
+    fn o1_origins_are_withheld_while_a_frame_is_overdue(rig) also(compositor) {
         rig.start(3, ms(40));
         let frame = rig.wait_origin().unwrap();
         let token = frame.token();
@@ -85,7 +85,7 @@ on_every_display! {
         assert_near!(next.target(), shown + rig.refresh(), rig.tolerance());
     }
 
-    fn o2_origins_are_withheld_while_the_period_is_full(rig) {
+    fn o2_origins_are_withheld_while_the_period_is_full(rig) also(compositor observed) {
         rig.start(2, Span::ZERO);
         rig.set_frame_interval(Interval::HZ_60, Period::ONE).unwrap();
         rig.frame(ms(1));
@@ -94,7 +94,7 @@ on_every_display! {
         assert!(rig.frame_statistics(second).unwrap().is_some());
     }
 
-    fn o2_one_buffer_more_than_the_period_needs_no_protection(rig) {
+    fn o2_one_buffer_more_than_the_period_needs_no_protection(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         for (buffer, work) in rig.buffers[..3].iter().cycle().zip([1, 1, 1, 40, 1, 1, 20, 20, 1, 1, 1]) {
             let frame = rig.wait_origin().unwrap();
@@ -116,7 +116,7 @@ on_every_display! {
         assert_near!(rig.now(), rig.shown(second).at, ms(1));
     }
 
-    fn o3_a_target_that_a_late_frame_takes_has_no_origin(rig) {
+    fn o3_a_target_that_a_late_frame_takes_has_no_origin(rig) also(compositor) {
         rig.start(1, ms(8));
         let late = rig.frame(ms(12));
         let records = rig.frames(4, ms(1));
@@ -124,7 +124,8 @@ on_every_display! {
         rig.assert_steady(&records, rig.refresh());
     }
 
-    fn o3_a_withheld_origin_fires_on_release_unless_its_deadline_has_passed(rig) {
+    fn o3_a_withheld_origin_fires_on_release_unless_its_deadline_has_passed(rig)
+    also(compositor observed) {
         rig.start(1, ms(4));
         for (held_for, intervals, wait) in [(ms(20), 1, ms(0)), (ms(30), 2, ms(3.33))] {
             let held = rig.wait_origin().unwrap();

@@ -101,7 +101,7 @@ fn p2_planes_that_cannot_be_shown_are_refused_at_the_present_and_the_frame_is_ke
 }
 
 on_every_profile! {
-    fn p2_as_many_planes_as_are_reported_can_be_shown(rig) {
+    fn p2_as_many_planes_as_are_reported_can_be_shown(rig) also(compositor) {
         rig.start(1, ms(4));
         let count = rig.display().info().planes.len();
         let planes: Vec<_> = (0..=count).map(|_| rig.plane()).collect();

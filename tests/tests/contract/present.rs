@@ -11,7 +11,7 @@ use vline_tests::{
 };
 
 on_every_display! {
-    fn p1_a_present_needs_a_token_that_is_still_in_hand(rig) {
+    fn p1_a_present_needs_a_token_that_is_still_in_hand(rig) also(compositor) {
         rig.start(3, Span::ZERO);
         let present = |token| rig.present_token(token, &[rig.plane()], Tearing::Never);
         let [older, newer] = [(); 2].map(|()| rig.wait_origin().unwrap().into_token());
@@ -30,7 +30,7 @@ on_every_display! {
         assert_eq!(rig.buffers.iter().filter(|buffer| !buffer.is_free()).count(), 1);
     }
 
-    fn p2_another_thread_can_present_and_waits_for_neither_gpu_nor_display(rig) {
+    fn p2_another_thread_can_present_and_waits_for_neither_gpu_nor_display(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         let (frame, other) = (rig.wait_origin().unwrap(), rig.clone());
         let (token, (fence, gpu)) = (frame.token(), rig.world.pending_fence());
@@ -69,7 +69,7 @@ on_every_display! {
         rig.shown(rig.frame(ms(1)));
     }
 
-    fn p2_a_source_rectangle_shows_part_of_a_buffer(rig) {
+    fn p2_a_source_rectangle_shows_part_of_a_buffer(rig) also(compositor) {
         rig.start(1, ms(8));
         let (width, height) = rig.display().info().size;
         let wide =
@@ -80,7 +80,7 @@ on_every_display! {
         rig.shown(token);
     }
 
-    fn p3_a_blank_frees_every_buffer_at_any_time(rig) {
+    fn p3_a_blank_frees_every_buffer_at_any_time(rig) also(compositor) {
         rig.blank().unwrap();
         rig.start(3, Span::ZERO);
         let tokens = [(); 4].map(|()| rig.frame(Span::ZERO));
@@ -96,7 +96,7 @@ on_every_display! {
         rig.blank().unwrap();
     }
 
-    fn p4_a_frame_that_is_ready_early_is_held_for_its_target(rig) {
+    fn p4_a_frame_that_is_ready_early_is_held_for_its_target(rig) also(compositor) {
         rig.set_frame_interval(Interval::HZ_30, Period::TWO).unwrap();
         rig.schedule_frame_event(Schedule::origin(Span::ZERO)).unwrap();
         let tokens = [0, 25, 1, 12, 0, 30].map(|work| rig.frame(ms(work)));
@@ -124,7 +124,7 @@ on_every_display! {
         }
     }
 
-    fn p5_no_frame_is_dropped_however_slow(rig) {
+    fn p5_no_frame_is_dropped_however_slow(rig) also(compositor) {
         rig.start(3, Span::ZERO);
         let tokens = [1, 70, 1, 1, 40, 40, 1].map(|work| rig.frame(ms(work)));
         let times = tokens.map(|token| rig.shown(token).at);
@@ -133,7 +133,7 @@ on_every_display! {
 }
 
 on_every_profile! {
-    fn p2_the_display_is_given_the_buffer_and_its_rectangle(rig) {
+    fn p2_the_display_is_given_the_buffer_and_its_rectangle(rig) also(compositor) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         let (token, part) = (frame.token(), Rect { x: 3, y: 5, width: 100, height: 50 });
@@ -146,7 +146,7 @@ on_every_profile! {
         assert_near!(picture.since, at, rig.tolerance());
     }
 
-    fn p3_the_screen_is_black_when_a_blank_returns(rig) {
+    fn p3_the_screen_is_black_when_a_blank_returns(rig) also(compositor) {
         rig.start(1, ms(8));
         for fault in [Fault::BusyCommits(0.0), Fault::BusyCommits(0.5)] {
             rig.monitor().inject(fault);
@@ -167,7 +167,7 @@ on_every_profile! {
         assert!(rig.buffers[0].is_free());
     }
 
-    fn p5_a_frame_that_is_ready_at_its_deadline_is_not_late(rig) {
+    fn p5_a_frame_that_is_ready_at_its_deadline_is_not_late(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.frames(3, ms(1));
         for (after_deadline, refreshes) in [(us(-1), 0), (rig.overhead() + us(100), 1)] {

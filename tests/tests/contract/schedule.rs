@@ -33,7 +33,7 @@ fn e3_the_origin_is_rounded_down_to_a_true_scanline() {
 }
 
 on_every_display! {
-    fn e1_scheduling_needs_an_interval_and_a_list_of_at_most_seven(rig) {
+    fn e1_scheduling_needs_an_interval_and_a_list_of_at_most_seven(rig) also(compositor observed) {
         for kind in EventType::ALL {
             let early = Schedule::new(kind, Placement::Offset(Span::ZERO));
             assert_invalid!(rig.schedule_frame_event(early), InvalidArgument::NoInterval);
@@ -46,7 +46,7 @@ on_every_display! {
         rig.assert_leads(&rig.frames(1, ms(1)), rig.refresh() - ms(8));
     }
 
-    fn e2_offsets_are_checked_against_the_latest_request(rig) {
+    fn e2_offsets_are_checked_against_the_latest_request(rig) also(compositor) {
         rig.start(1, Span::ZERO);
         rig.set_frame_interval(Interval::HZ_30, Period::THREE).unwrap();
         let limit = us(99_999);
@@ -78,7 +78,7 @@ on_every_display! {
         }
     }
 
-    fn e3_the_wait_returns_at_the_reported_line_and_time(rig) {
+    fn e3_the_wait_returns_at_the_reported_line_and_time(rig) also(observed) {
         rig.set_frame_interval(Interval::HZ_60, Period::ONE).unwrap();
         let asked = us(10_007);
         let scheduled = schedule(&rig, Schedule::origin(asked));
@@ -92,7 +92,7 @@ on_every_display! {
         }
     }
 
-    fn e4_seven_events_are_signalled_each_time_with_no_waiter(rig) {
+    fn e4_seven_events_are_signalled_each_time_with_no_waiter(rig) also(compositor) {
         let (origins, vblanks, flips) = (events::<7>(), events::<7>(), events::<7>());
         rig.set_frame_interval(Interval::HZ_60, Period::ONE).unwrap();
         schedule(&rig, Schedule::origin(ms(8)).signalling(&origins));
@@ -111,7 +111,7 @@ on_every_display! {
         }
     }
 
-    fn e4_each_call_replaces_the_list(rig) {
+    fn e4_each_call_replaces_the_list(rig) also(compositor) {
         let [old, new] = [events::<1>(), events::<1>()];
         rig.start(1, ms(8));
         for (list, expected) in [(&old[..], (true, false)), (&new, (false, true)), (&[], (false, false))] {
@@ -132,7 +132,7 @@ on_every_display! {
         rig.assert_leads(&records[1..], rig.refresh() - ms(10));
     }
 
-    fn e5_later_calls_never_cancel_what_a_present_captured(rig) {
+    fn e5_later_calls_never_cancel_what_a_present_captured(rig) also(compositor) {
         rig.start(3, ms(1));
         let frame = |index| {
             schedule(&rig, Schedule::origin(ms(2 + index)));
@@ -156,7 +156,7 @@ on_every_display! {
         assert_near!(records[1].offset, ms(10), us(1));
     }
 
-    fn e6_the_origin_cannot_be_disabled(rig) {
+    fn e6_the_origin_cannot_be_disabled(rig) also(compositor) {
         rig.start(1, ms(8));
         let disable = rig.schedule_frame_event(Schedule::disable(EventType::Origin));
         assert_invalid!(disable, InvalidArgument::OriginDisabled);

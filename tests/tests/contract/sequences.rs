@@ -84,7 +84,7 @@ fn sequence4_frame_generation_at_120_hz() {
 }
 
 on_every_display! {
-    fn sequence1_plain(rig) {
+    fn sequence1_plain(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         rig.blank().unwrap();
         let records = rig.frames(30, ms(5));
@@ -94,7 +94,7 @@ on_every_display! {
         }
     }
 
-    fn sequence2_adaptive(rig) {
+    fn sequence2_adaptive(rig) also(compositor) {
         let phases = [(ms(4), Period::ONE), (ms(28), Period::THREE), (ms(12), Period::TWO)];
         let records = run_adaptive(&rig, phases.iter().flat_map(|&(work, _)| [work; 30]).collect());
         for (records, (work, period)) in records.chunks(30).zip(phases) {
@@ -107,7 +107,7 @@ on_every_display! {
         }
     }
 
-    fn sequence3_rate_change(rig) {
+    fn sequence3_rate_change(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         for (interval, refreshes) in [(Interval::HZ_30, 2), (Interval::HZ_60, 1)] {
             let frame = rig.wait_origin().unwrap();
@@ -120,11 +120,11 @@ on_every_display! {
         }
     }
 
-    fn sequence4_frame_generation(rig) {
+    fn sequence4_frame_generation(rig) also(compositor) {
         generate_frames(&rig, 3);
     }
 
-    fn sequence5_sdl(rig) {
+    fn sequence5_sdl(rig) also(compositor) {
         rig.start(1, Span::ZERO);
         rig.frame(ms(2));
         let held = rig.wait_origin().unwrap();
@@ -135,7 +135,7 @@ on_every_display! {
         rig.assert_steady(&rig.frames(6, ms(2)), rig.refresh());
     }
 
-    fn sequence6_monogame(rig) {
+    fn sequence6_monogame(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         rig.frame(ms(2));
         for period in [2, 1] {

@@ -17,7 +17,7 @@ fn render(rig: &Rig, cpu: Span, gpu: Span) -> Token {
 }
 
 on_every_display! {
-    fn t1_a_record_tells_the_life_of_its_frame(rig) {
+    fn t1_a_record_tells_the_life_of_its_frame(rig) also(compositor) {
         rig.start(2, ms(20));
         let frame = rig.wait_origin().unwrap();
         let (token, woke, origin) = (frame.token(), rig.now(), frame.origin().unwrap());
@@ -59,13 +59,13 @@ on_every_display! {
         assert_eq!(record.input, Some(InputSamples { count: 3, oldest, newest, mean }));
     }
 
-    fn t1_ready_is_the_present_if_the_fence_came_first(rig) {
+    fn t1_ready_is_the_present_if_the_fence_came_first(rig) also(compositor) {
         rig.start(1, ms(8));
         let record = rig.record(render(&rig, ms(3), ms(-2)));
         assert_eq!(record.ready, record.presented);
     }
 
-    fn t2_the_query_says_not_yet_at_once_until_the_frame_has_ended(rig) {
+    fn t2_the_query_says_not_yet_at_once_until_the_frame_has_ended(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         let frame = rig.wait_origin().unwrap();
         let (token, target) = (frame.token(), frame.target());
@@ -82,7 +82,7 @@ on_every_display! {
         assert_eq!(record.outcome, Outcome::GivenUp(GivenUp::Abandoned));
     }
 
-    fn t3_a_token_tells_its_target_and_deadline_from_the_start(rig) {
+    fn t3_a_token_tells_its_target_and_deadline_from_the_start(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         let (target, deadline) = (frame.target(), frame.deadline());
@@ -104,7 +104,7 @@ on_every_display! {
         assert_eq!(cause(7, 1), Some(LateCause::WokeLate));
     }
 
-    fn t3_a_frame_behind_a_late_one_is_named_as_queued(rig) {
+    fn t3_a_frame_behind_a_late_one_is_named_as_queued(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         let tokens = [render(&rig, ms(1), ms(40)), render(&rig, ms(1), ms(1)), rig.frame(ms(1))];
         let causes = tokens.map(|token| rig.shown(token).late);
@@ -134,7 +134,7 @@ on_every_display! {
 }
 
 on_every_profile! {
-    fn t2_recent_frames_are_kept_and_others_are_a_distinct_error(rig) {
+    fn t2_recent_frames_are_kept_and_others_are_a_distinct_error(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let tokens: Vec<_> = (0..600).map(|_| rig.frame(ms(1))).collect();
         rig.record(tokens[599]);

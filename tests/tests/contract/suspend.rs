@@ -11,7 +11,7 @@ use vline_tests::{
 const SUSPENDED: Outcome = Outcome::GivenUp(GivenUp::Suspended);
 
 on_every_display! {
-    fn u1_a_suspend_gives_up_the_frames_in_flight_and_frees_their_buffers(rig) {
+    fn u1_a_suspend_gives_up_the_frames_in_flight_and_frees_their_buffers(rig) also(compositor) {
         rig.start(4, Span::ZERO);
         let ready = rig.frame(Span::ZERO);
         let (frame, (fence, _gpu)) = (rig.wait_origin().unwrap(), rig.world.pending_fence());
@@ -25,7 +25,7 @@ on_every_display! {
         assert!(rig.buffers.iter().all(Buffer::is_free));
     }
 
-    fn u1_calls_fail_until_the_resume_and_an_old_token_is_then_discarded(rig) {
+    fn u1_calls_fail_until_the_resume_and_an_old_token_is_then_discarded(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::vblank()).unwrap();
         let held = rig.wait_origin().unwrap();
@@ -47,7 +47,7 @@ on_every_display! {
         assert_eq!(rig.shown(rig.frame(ms(1))).late, None);
     }
 
-    fn u1_pending_signals_are_cleared_and_none_comes_while_suspended(rig) {
+    fn u1_pending_signals_are_cleared_and_none_comes_while_suspended(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         let signals = [auto()];
         rig.schedule_frame_event(Schedule::vblank().signalling(&signals)).unwrap();
@@ -63,7 +63,7 @@ on_every_display! {
         assert!(rig.wait_origin().unwrap().origin().unwrap().due >= resumed);
     }
 
-    fn u1_the_configuration_is_kept_and_the_next_calls_apply_at_once(rig) {
+    fn u1_the_configuration_is_kept_and_the_next_calls_apply_at_once(rig) also(compositor) {
         rig.start(2, ms(20));
         rig.frames(2, ms(1));
         rig.suspend().unwrap();
@@ -84,7 +84,7 @@ on_every_display! {
         assert_near!(records[1].offset, ms(9), us(40));
     }
 
-    fn u1_a_resume_without_a_suspend_changes_nothing(rig) {
+    fn u1_a_resume_without_a_suspend_changes_nothing(rig) also(compositor) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         rig.resume();
@@ -92,7 +92,7 @@ on_every_display! {
         assert_eq!(rig.shown(rig.frame(ms(1))).repeats, 0);
     }
 
-    fn u1_a_suspend_waits_for_a_committed_flip(rig) {
+    fn u1_a_suspend_waits_for_a_committed_flip(rig) also(compositor) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         let target = frame.target();
@@ -108,7 +108,7 @@ on_every_display! {
 }
 
 on_every_profile! {
-    fn u1_the_screen_is_black_when_a_suspend_returns(rig) {
+    fn u1_the_screen_is_black_when_a_suspend_returns(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.frame(ms(1));
         rig.frame(ms(1));

@@ -203,7 +203,7 @@ fn e7_immediate_presents_can_flip_twice_in_an_interval() {
 }
 
 on_every_display! {
-    fn p4_a_frame_after_an_immediate_one_is_still_held_for_its_target(rig) {
+    fn p4_a_frame_after_an_immediate_one_is_still_held_for_its_target(rig) also(compositor) {
         rig.start(3, ms(1));
         rig.frames(5, ms(1));
         for _ in 0..2 {
@@ -213,7 +213,7 @@ on_every_display! {
         rig.assert_steady(&rig.frames(5, ms(1)), rig.refresh());
     }
 
-    fn p7_a_record_tells_a_tear_from_a_refusal(rig) {
+    fn p7_a_record_tells_a_tear_from_a_refusal(rig) also(compositor) {
         rig.start(1, ms(4));
         rig.frames(5, ms(1));
         // The first is for i915's sake.

@@ -11,7 +11,7 @@ use vline::{EventType, Schedule, Span, Token, Wait, Waitable, Woken};
 use vline_tests::{Ended, assert_invalid, assert_is, assert_near, auto, ms, on_every_display};
 
 on_every_display! {
-    fn w1_a_type_that_was_never_scheduled_is_invalid(rig) {
+    fn w1_a_type_that_was_never_scheduled_is_invalid(rig) also(compositor observed) {
         for kind in EventType::ALL {
             assert_invalid!(rig.wait_frame_event(Wait::new(kind)), NotScheduled(kind));
         }
@@ -19,7 +19,7 @@ on_every_display! {
         assert_invalid!(rig.wait_frame_event(Wait::flip()), NotScheduled(EventType::Flip));
     }
 
-    fn w1_a_bad_list_or_flag_is_invalid_and_consumes_nothing(rig) {
+    fn w1_a_bad_list_or_flag_is_invalid_and_consumes_nothing(rig) also(compositor observed) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::vblank()).unwrap();
         let event = auto();
@@ -36,7 +36,7 @@ on_every_display! {
         assert_eq!(rig.wait_origin().unwrap().token().serial(), 1);
     }
 
-    fn w1_a_disabled_type_is_invalid_unless_enabling_is_pending(rig) {
+    fn w1_a_disabled_type_is_invalid_unless_enabling_is_pending(rig) also(compositor observed) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::disable(EventType::Vblank)).unwrap();
         let wait = Wait::vblank().timeout(ms(40));
@@ -47,7 +47,7 @@ on_every_display! {
         rig.wait_frame_event(wait).notice();
     }
 
-    fn w1_a_wait_under_way_ends_when_its_type_is_disabled(rig) {
+    fn w1_a_wait_under_way_ends_when_its_type_is_disabled(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         rig.schedule_frame_event(Schedule::disable(EventType::Flip)).unwrap();
@@ -61,7 +61,7 @@ on_every_display! {
         assert_near!(ended, shown.at, ms(1));
     }
 
-    fn w2_a_timeout_is_a_result_and_zero_polls(rig) {
+    fn w2_a_timeout_is_a_result_and_zero_polls(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         for timeout in [ms(0), ms(1), ms(45), ms(-5)] {
@@ -75,7 +75,7 @@ on_every_display! {
         assert_near!(rig.now(), began, rig.tolerance());
     }
 
-    fn w2_a_timeout_just_short_of_the_origin_leaves_it(rig) {
+    fn w2_a_timeout_just_short_of_the_origin_leaves_it(rig) also(compositor observed) {
         rig.start(1, ms(8));
         rig.frame(ms(1));
         let due = rig.next_origin().unwrap();
@@ -85,7 +85,7 @@ on_every_display! {
         assert_near!(frame.woke(), due, rig.tolerance());
     }
 
-    fn w2_an_infinite_wait_lasts_until_the_event(rig) {
+    fn w2_an_infinite_wait_lasts_until_the_event(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         let other = rig.clone();
@@ -96,7 +96,7 @@ on_every_display! {
         assert_eq!(rig.wait_frame_event(Wait::flip()).notice().token, Some(presenter.join()));
     }
 
-    fn w7_an_origin_wait_takes_no_token_and_gives_a_new_one(rig) {
+    fn w7_an_origin_wait_takes_no_token_and_gives_a_new_one(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let first = rig.frame(ms(1));
         assert_invalid!(rig.wait_frame_event(Wait::origin().token(first)), TokenNotTaken);
@@ -106,7 +106,7 @@ on_every_display! {
         assert_near!(second.woke(), second.origin().unwrap().due, rig.tolerance());
     }
 
-    fn w7_other_waits_take_only_a_token_that_was_issued(rig) {
+    fn w7_other_waits_take_only_a_token_that_was_issued(rig) also(compositor observed) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::vblank()).unwrap();
         rig.schedule_frame_event(Schedule::latch(ms(10))).unwrap();
@@ -119,7 +119,7 @@ on_every_display! {
         assert_eq!(rig.wait_frame_event(Wait::vblank()).notice().token, None);
     }
 
-    fn w7_the_token_ties_a_wait_to_its_frame_and_is_no_filter(rig) {
+    fn w7_the_token_ties_a_wait_to_its_frame_and_is_no_filter(rig) also(compositor) {
         rig.start(2, Span::ZERO);
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         let first = rig.frame(ms(1));

@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let stream = target.as_ref().map_or(Stream::Out, LogTarget::summary_stream);
     let interrupted = interrupt::watch()?;
 
-    let display = arguments.display.open()?;
+    let display = arguments.display.open_on_desktop(&interrupted)?;
     arguments.pace.check(display.info().timing.refresh.as_hz())?;
     let pattern = Pattern::new(&display, arguments.pace.events.period().get() + 1)?;
     let pipeline = Pipeline::new(display)?;

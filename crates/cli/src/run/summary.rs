@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use vline::{ClockKind, DisplayInfo, FittedInterval, Period, Pipeline, Scheduled, Span};
+use vline::{ClockKind, DisplayInfo, FittedInterval, Period, Pipeline, Route, Scheduled, Span};
 
 use crate::figures::Figures;
 use crate::pace::Events;
@@ -37,6 +37,9 @@ impl fmt::Display for Summary {
         let Self { display, clock, pace, events, origin, work, figures } = self;
         let DisplayInfo { name, driver, size: (width, height), timing, .. } = display;
         let source = match clock {
+            _ if display.capabilities.route == Route::Composited => {
+                "from the compositor's feedback"
+            }
             ClockKind::Measured => "from vblank timestamps",
             ClockKind::Estimated => "from flips, as the driver has no vblank events",
             ClockKind::Synthetic => "at the mode's rate, as the driver's flips complete at once",

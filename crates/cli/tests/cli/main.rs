@@ -4,6 +4,8 @@ mod check;
 mod guest_counted;
 mod host;
 mod replay;
+mod report;
+mod wayland;
 
 use std::process::{Command, Output};
 
@@ -12,6 +14,8 @@ use vline::log::{Reader, Row};
 fn vline(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_vline"));
     command.args(arguments.split_whitespace());
+    // No test may open a window on the developer's desktop.
+    command.env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
     command
 }
 

@@ -6,7 +6,7 @@ use vline_tests::{assert_invalid, assert_near, ms, on_every_display};
 use super::origin_within;
 
 on_every_display! {
-    fn o4_one_signal_releases_one_waiter(rig) {
+    fn o4_one_signal_releases_one_waiter(rig) also(compositor observed) {
         rig.start(3, Span::ZERO);
         let waiters = [rig.clone(), rig.clone(), rig.clone()]
             .map(|other| rig.world.spawn(move || other.wait_origin().unwrap()));
@@ -33,7 +33,7 @@ on_every_display! {
         rig.assert_steady(&rig.records(frames.map(|frame| rig.show(frame))), rig.refresh());
     }
 
-    fn o4_queued_signals_are_claimed_only_while_the_period_has_room(rig) {
+    fn o4_queued_signals_are_claimed_only_while_the_period_has_room(rig) also(compositor observed) {
         rig.start(3, Span::ZERO);
         rig.start(1, Span::ZERO);
         rig.frames(1, ms(1));
@@ -45,7 +45,7 @@ on_every_display! {
         assert_near!(second.target(), target + rig.refresh(), rig.tolerance());
     }
 
-    fn o4_a_signal_past_its_deadline_lapses_once_a_newer_one_is_due(rig) {
+    fn o4_a_signal_past_its_deadline_lapses_once_a_newer_one_is_due(rig) also(compositor observed) {
         rig.start(2, ms(24));
         let first = rig.next_origin().unwrap();
         rig.sleep(first + rig.refresh() * 5 + ms(2) - rig.now());
@@ -54,7 +54,8 @@ on_every_display! {
         assert!(origin_within(&rig, Span::ZERO).is_none());
     }
 
-    fn o4_claimed_before_that_it_takes_the_next_target_and_uses_up_its_origin(rig) {
+    fn o4_claimed_before_that_it_takes_the_next_target_and_uses_up_its_origin(rig)
+    also(compositor) {
         rig.start(2, ms(24));
         let due = rig.next_origin().unwrap();
         let missed = due + rig.refresh() * 2 - ms(24);
@@ -67,7 +68,7 @@ on_every_display! {
         assert_near!(records[1].woke, due + rig.refresh() * 2, rig.tolerance());
     }
 
-    fn o5_a_dropped_or_abandoned_token_leaves_flight(rig) {
+    fn o5_a_dropped_or_abandoned_token_leaves_flight(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let dropped = rig.wait_origin().unwrap().token();
         let abandoned = rig.wait_origin().unwrap().into_token();
@@ -79,7 +80,7 @@ on_every_display! {
         }
     }
 
-    fn o5_a_token_leaves_flight_when_a_later_one_is_presented(rig) {
+    fn o5_a_token_leaves_flight_when_a_later_one_is_presented(rig) also(compositor) {
         rig.start(2, ms(4));
         let skipped = rig.wait_origin().unwrap().into_token();
         rig.assert_steady(&rig.frames(4, ms(1)), rig.refresh());
@@ -88,7 +89,8 @@ on_every_display! {
         assert_invalid!(present, InvalidArgument::Overtaken(skipped));
     }
 
-    fn o5_a_token_expires_a_second_after_its_target_and_can_still_be_presented(rig) {
+    fn o5_a_token_expires_a_second_after_its_target_and_can_still_be_presented(rig)
+    also(compositor) {
         rig.start(1, Span::ZERO);
         let expired = rig.wait_origin().unwrap();
         let next = rig.wait_origin().unwrap();

@@ -34,7 +34,7 @@ fn e7_every_refresh_is_counted_once_whatever_the_driver_sends() {
 }
 
 on_every_display! {
-    fn e6_vblank_and_flip_are_disabled_at_the_next_flip(rig) {
+    fn e6_vblank_and_flip_are_disabled_at_the_next_flip(rig) also(compositor) {
         let signals = events::<1>();
         rig.start(1, ms(8));
         schedule(&rig, Schedule::vblank().signalling(&signals));
@@ -53,7 +53,7 @@ on_every_display! {
         }
     }
 
-    fn e6_refreshes_are_not_counted_while_vblank_is_disabled(rig) {
+    fn e6_refreshes_are_not_counted_while_vblank_is_disabled(rig) also(compositor observed) {
         rig.start(1, ms(8));
         schedule(&rig, Schedule::vblank());
         rig.sleep(ms(40));
@@ -64,7 +64,7 @@ on_every_display! {
         assert_eq!(vblank(&rig).count, 1);
     }
 
-    fn e7_the_first_vblank_is_the_next_one(rig) {
+    fn e7_the_first_vblank_is_the_next_one(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let frame = rig.wait_origin().unwrap();
         schedule(&rig, Schedule::vblank());
@@ -73,7 +73,7 @@ on_every_display! {
         assert_near!(first.time, frame.target(), rig.tolerance());
     }
 
-    fn e7_30_hz_has_two_vblanks_in_an_interval(rig) {
+    fn e7_30_hz_has_two_vblanks_in_an_interval(rig) also(compositor observed) {
         rig.set_frame_interval(Interval::HZ_30, Period::ONE).unwrap();
         schedule(&rig, Schedule::origin(ms(4)));
         let frame = rig.wait_origin().unwrap();
@@ -85,7 +85,7 @@ on_every_display! {
         }
     }
 
-    fn e7_only_the_newest_is_pending_with_its_time_and_count(rig) {
+    fn e7_only_the_newest_is_pending_with_its_time_and_count(rig) also(compositor) {
         rig.start(1, ms(8));
         let first = rig.wait_origin().unwrap();
         schedule(&rig, Schedule::vblank());

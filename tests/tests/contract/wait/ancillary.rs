@@ -16,7 +16,7 @@ fn set_after(rig: &Rig, event: &Event, delay: Span) -> Worker<vline::Time> {
 }
 
 on_every_display! {
-    fn w3_any_of_63_ends_the_wait_and_the_first_is_reported(rig) {
+    fn w3_any_of_63_ends_the_wait_and_the_first_is_reported(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         let events: Vec<_> = (0..63).map(|_| auto()).collect();
@@ -36,7 +36,7 @@ on_every_display! {
         assert_eq!(rig.wait_frame_event(wait).notice().token, Some(token));
     }
 
-    fn w4_a_wait_for_all_consumes_nothing_until_all_are_signalled(rig) {
+    fn w4_a_wait_for_all_consumes_nothing_until_all_are_signalled(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         let (first, second, kept) = (auto(), auto(), manual());
@@ -60,7 +60,7 @@ on_every_display! {
         assert_is!(rig.wait_frame_event(Wait::flip().timeout(ms(0))), Ok(Woken::TimedOut));
     }
 
-    fn w4_a_wait_for_all_meets_an_origin_that_comes_last(rig) {
+    fn w4_a_wait_for_all_meets_an_origin_that_comes_last(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let event = auto();
         event.set();
@@ -69,7 +69,7 @@ on_every_display! {
         assert!(!event.take());
     }
 
-    fn w4_a_long_wait_for_all_gives_a_target_that_can_be_met(rig) {
+    fn w4_a_long_wait_for_all_gives_a_target_that_can_be_met(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let event = auto();
         let setter = set_after(&rig, &event, ms(100));
@@ -78,7 +78,7 @@ on_every_display! {
         assert!(frame.deadline() >= frame.woke());
     }
 
-    fn w5_one_wait_clears_an_auto_reset_event_and_none_a_manual_one(rig) {
+    fn w5_one_wait_clears_an_auto_reset_event_and_none_a_manual_one(rig) also(compositor observed) {
         for (event, released) in [(auto(), 1), (manual(), 2)] {
             assert!(!event.wait(Span::ZERO).unwrap());
             let waiters = [event.clone(), event.clone()]
@@ -92,7 +92,7 @@ on_every_display! {
         }
     }
 
-    fn w6_the_frame_event_wins_a_tie(rig) {
+    fn w6_the_frame_event_wins_a_tie(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let event = auto();
         let signals = std::slice::from_ref(&event);
@@ -107,7 +107,7 @@ on_every_display! {
         assert!(event.take());
     }
 
-    fn w6_an_ancillary_event_gives_no_token_and_leaves_the_origin(rig) {
+    fn w6_an_ancillary_event_gives_no_token_and_leaves_the_origin(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let first = rig.frame(ms(1));
         let due = rig.next_origin().unwrap();

@@ -12,7 +12,7 @@ fn early(rig: &Rig) -> Frame {
 }
 
 on_every_display! {
-    fn w8_presenting_an_early_token_blocks_until_its_origin(rig) {
+    fn w8_presenting_an_early_token_blocks_until_its_origin(rig) also(compositor) {
         rig.start(1, ms(8));
         let first = rig.frame(ms(1));
         let (began, due) = (rig.now(), rig.next_origin().unwrap());
@@ -27,19 +27,19 @@ on_every_display! {
         assert_near!(forecast, rig.shown(first).at + rig.refresh(), rig.tolerance());
     }
 
-    fn w8_early_tokens_hold_the_rate_with_a_short_lead(rig) {
+    fn w8_early_tokens_hold_the_rate_with_a_short_lead(rig) also(compositor) {
         rig.start(1, rig.refresh() - rig.overhead() - us(700));
         rig.frame(Span::ZERO);
         let tokens: Vec<_> = (0..6).map(|_| rig.show(early(&rig))).collect();
         assert!(tokens.into_iter().all(|token| rig.shown(token).repeats == 0));
     }
 
-    fn w8_the_flag_changes_nothing_when_the_origin_comes(rig) {
+    fn w8_the_flag_changes_nothing_when_the_origin_comes(rig) also(compositor observed) {
         rig.start(1, ms(8));
         assert!(rig.wait_frame_event(poll().timeout(ms(50))).origin().origin().is_some());
     }
 
-    fn w8_early_tokens_take_origins_in_order_ahead_of_waiters(rig) {
+    fn w8_early_tokens_take_origins_in_order_ahead_of_waiters(rig) also(compositor) {
         rig.start(1, ms(8));
         let first = rig.frame(ms(1));
         let pipeline = rig.pipeline.clone();
@@ -59,7 +59,7 @@ on_every_display! {
         assert_near!(waited.target(), start + rig.refresh() * 3, rig.tolerance());
     }
 
-    fn w8_a_lapse_passes_an_early_token_to_the_next_origin(rig) {
+    fn w8_a_lapse_passes_an_early_token_to_the_next_origin(rig) also(compositor) {
         rig.start(1, ms(8));
         let slow = rig.wait_origin().unwrap();
         let frame = early(&rig);
@@ -70,7 +70,7 @@ on_every_display! {
         assert_near!(record.origin.unwrap().due, rig.shown(slow).at + ms(8), rig.tolerance());
     }
 
-    fn w8_a_ninth_outstanding_early_token_is_a_distinct_error(rig) {
+    fn w8_a_ninth_outstanding_early_token_is_a_distinct_error(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let _in_flight = rig.wait_origin().unwrap();
         let mut frames: Vec<_> = (0..8).map(|_| early(&rig)).collect();
@@ -79,7 +79,7 @@ on_every_display! {
         assert_eq!(early(&rig).token().serial(), last.serial() + 1);
     }
 
-    fn w8_a_suspend_or_a_blank_ends_a_blocked_present(rig) {
+    fn w8_a_suspend_or_a_blank_ends_a_blocked_present(rig) also(compositor) {
         rig.start(1, ms(8));
         let blocked = || {
             let (fence, gpu) = rig.world.pending_fence();

@@ -17,7 +17,7 @@ fn present_unfinished(rig: &Rig) -> (Token, Gpu) {
 }
 
 on_every_display! {
-    fn w9_a_fence_that_is_2_s_overdue_is_a_hang_until_it_signals(rig) {
+    fn w9_a_fence_that_is_2_s_overdue_is_a_hang_until_it_signals(rig) also(compositor) {
         rig.start(1, ms(8));
         let (token, gpu) = present_unfinished(&rig);
         let presented = rig.now();
@@ -32,7 +32,7 @@ on_every_display! {
         assert!(rig.frames(3, ms(1))[2].shown().unwrap().late.is_none());
     }
 
-    fn w9_an_infinite_wait_outlasts_a_hang(rig) {
+    fn w9_an_infinite_wait_outlasts_a_hang(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.set_hang_timeout(ms(30)).unwrap();
         let (token, gpu) = present_unfinished(&rig);
@@ -49,7 +49,7 @@ on_every_display! {
         assert_near!(frame.woke(), rig.shown(token).at + ms(8), rig.tolerance());
     }
 
-    fn w9_a_fence_that_fails_is_a_hang_at_once_and_is_never_shown(rig) {
+    fn w9_a_fence_that_fails_is_a_hang_at_once_and_is_never_shown(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::flip()).unwrap();
         let (token, gpu) = present_unfinished(&rig);
@@ -67,7 +67,7 @@ on_every_display! {
         rig.shown(rig.frame(ms(1)));
     }
 
-    fn w9_a_failed_fence_stays_failed_when_the_next_job_starts(rig) {
+    fn w9_a_failed_fence_stays_failed_when_the_next_job_starts(rig) also(compositor) {
         rig.start(1, ms(8));
         let signal = FenceSignal::default();
         let failed = signal.fence();
@@ -77,7 +77,7 @@ on_every_display! {
         assert_is!(rig.wait_origin(), Err(Error::GpuHang(_)));
     }
 
-    fn w10_a_suspend_ends_every_wait_even_if_a_resume_follows_at_once(rig) {
+    fn w10_a_suspend_ends_every_wait_even_if_a_resume_follows_at_once(rig) also(compositor) {
         rig.start(1, ms(8));
         rig.schedule_frame_event(Schedule::vblank()).unwrap();
         rig.schedule_frame_event(Schedule::flip()).unwrap();
@@ -131,7 +131,7 @@ on_every_profile! {
         }
     }
 
-    fn w10_a_removed_device_is_not_waited_for(rig) {
+    fn w10_a_removed_device_is_not_waited_for(rig) also(compositor observed) {
         rig.start(1, ms(8));
         let (held, removed) = (rig.wait_origin().unwrap(), Unavailable::Lost(Loss::Removed));
         rig.monitor().inject(Fault::Lose(Loss::Removed));

@@ -49,7 +49,7 @@ impl HiddenDeadline {
     pub fn new(refresh: Span) -> Self {
         Self {
             refresh,
-            enough: refresh / 2,
+            enough: (refresh - RESOLUTION.min(refresh / 8)) / 2,
             too_little: Span::ZERO,
             phase: Phase::Widening(refresh / 8),
             misses: 0,

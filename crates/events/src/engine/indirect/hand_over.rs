@@ -4,8 +4,8 @@ use super::Sent;
 use crate::engine::Engine;
 use crate::frame::{Frame, Hold, Presenter, Stage};
 use crate::{
-    Commit, CommitId, FlipKind, GivenUp, InvalidArgument, Presented, Refusal, Route, Span, Tearing,
-    Time, Token,
+    Commit, CommitId, EventType, FlipKind, GivenUp, InvalidArgument, Presented, Refusal, Route,
+    Span, Tearing, Time, Token,
 };
 
 /// A commit window is a refresh long, and its ends are known only roughly. An early frame is
@@ -165,13 +165,20 @@ impl<S: Clone> Engine<S> {
         Some(Plan { frame: Some(frame.token()), presenter: frame.presenter, at, earliest, probe })
     }
 
-    /// A probe can cost a repeat, so a program that starts its frames at offset 0, and has no use
-    /// for a later deadline, is spared them.
+    /// Whether an event would come later if the deadline did.
+    fn is_held_back(&self, kind: EventType) -> bool {
+        self.configuration.active.event(kind).is_some_and(|setting| {
+            let whole = setting.pace.period.of(self.grid.fit(setting.pace.interval).length);
+            setting.offset.is_none_or(|offset| whole - offset + self.transit() <= self.overhead())
+        })
+    }
+
+    /// A probe can cost a repeat, so a program that has no use for a later deadline is spared them.
     fn probe_with(&self, frame: &Frame) -> Option<Span> {
         let wanted = self.capabilities.route == Route::Composited
             && frame.tearing != Tearing::Immediate
             && self.grid.clock.has_phase()
-            && self.configuration.active.places_events_late()
+            && (self.is_held_back(EventType::Origin) || self.is_held_back(EventType::Latch))
             && self.indirect.sent.iter().all(|sent| sent.probe.is_none());
         self.indirect.deadline.probe(self.indirect.budget).filter(|_| wanted)
     }

@@ -87,9 +87,12 @@ impl<S: Clone> Engine<S> {
         self.capabilities.route == Route::Direct
     }
 
-    /// A window's refreshes are found from the program's own frames, so those start at once.
+    /// A window's refreshes are found from the program's own frames, so those start at once. Until
+    /// one is shown, the old phase is the best guess.
     pub(super) fn find_phase_from_frames(&mut self, now: Time) {
-        self.grid.clock.restart(ClockKind::Measured, self.grid.timing.refresh, now);
+        let clock = &mut self.grid.clock;
+        let phase = clock.time_at(clock.position_at(now).last_refresh());
+        clock.restart(ClockKind::Measured, self.grid.timing.refresh, phase);
         self.notifications.last_refresh = None;
         self.screen.forget_place();
         self.origins.restart();

@@ -1,0 +1,27 @@
+//! `vline run` under a compositor.
+
+use vline_wayland::testing::{Shell, Weston};
+
+use crate::{assert_says, ends_with, rows, vline};
+
+#[test]
+fn a_window_needs_a_compositor_and_cannot_set_the_refresh() {
+    let printed = ends_with(1, vline("run --display wayland").output());
+    assert!(printed.err.contains("no Wayland compositor") || printed.err.contains("libwayland"));
+    let printed = ends_with(1, vline("run --display wayland --refresh 60").output());
+    assert_says(&printed.err, "use --rate");
+}
+
+#[test]
+#[ignore = "needs Weston: run cargo xtask test"]
+fn auto_opens_a_window_with_packages() {
+    let weston = Weston::headless(Shell::Desktop).unwrap();
+    for display in ["auto", "wayland"] {
+        let mut command = vline(&format!("run --display {display} --frames 20 --log -"));
+        let printed = ends_with(0, weston.adopt(&mut command).output());
+        assert_says(&printed.err, "from the compositor's feedback");
+        let rows = rows(&printed.out);
+        assert_eq!(rows.len(), 20);
+        assert!(rows.iter().any(|row| row.number::<i64>("shown_ns").unwrap().is_some()));
+    }
+}
