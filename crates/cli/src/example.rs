@@ -46,6 +46,11 @@ impl Options {
         Ok(Self { display, frames, log, interrupted: interrupt::watch()? })
     }
 
+    /// Whether the example is to open a window, and make its display from that.
+    pub fn wants_window(&self) -> Result<bool> {
+        Ok(self.display.wants_window()?)
+    }
+
     /// Takes the chosen display.
     pub fn open_display(&self) -> Result<Display> {
         Ok(self.display.open()?)
@@ -56,11 +61,12 @@ impl Options {
         self.log.as_ref().map_or(Stream::Out, LogTarget::summary_stream).print(text)
     }
 
-    /// Calls `frame` until the run is over, and logs the frames. It pauses while the display is away.
+    /// Calls `frame` until the run is over or it gives no token, and logs the frames. While the
+    /// display is away, it is called only a few times a second.
     pub fn repeat(
         self,
         pipeline: &Pipeline,
-        mut frame: impl FnMut() -> Result<Token>,
+        mut frame: impl FnMut() -> Result<Option<Token>>,
     ) -> Result<()> {
         let log = self.log.map(|log| FrameLog::start(pipeline, log.open()?)).transpose()?;
         let (mut end, mut last) = (pipeline.now() + DEFAULT_LENGTH, None);
@@ -69,7 +75,8 @@ impl Options {
             && !log.as_ref().is_some_and(FrameLog::has_failed)
         {
             match frame() {
-                Ok(token) => last = Some(token),
+                Ok(None) => break,
+                Ok(token) => last = token,
                 Err(error) => {
                     passing_loss(error.downcast()?)?;
                     let paused = pipeline.now();

@@ -1,7 +1,10 @@
 //! What a renderer asks of its swapchain.
 
+use std::collections::BTreeSet;
+
 use ash::vk;
 
+use crate::handover::Terms;
 use crate::{Error, Gpu, MAX_IMAGES, Queue};
 
 /// The counterpart of `VkSwapchainCreateInfoKHR`. Start from [`Config::new`].
@@ -64,23 +67,17 @@ impl Config {
 
     /// A copy with each family listed once, if Vulkan would allow every field.
     pub(crate) fn checked(&self, gpu: &Gpu) -> Result<Self, Error> {
-        let require = |holds: bool, field, remedy| {
-            holds.then_some(()).ok_or(Error::BadConfig { field, remedy })
-        };
-        let families = &self.queue_families;
-        let can_present = !families.is_empty() && families.iter().all(|&f| gpu.can_present(f));
-        require(can_present, "queue_families", "list graphics or compute families of this GPU")?;
+        let queue_families = checked_families(&self.queue_families, gpu)?;
         require(!self.usage.is_empty(), "usage", "give at least one flag")?;
-        let remedy = "use GENERAL, PRESENT_SRC_KHR, or a colour layout that the usage allows";
-        require(allows_layout(self.usage, self.layout), "layout", remedy)?;
+        require_layout(self.usage, self.layout)?;
         let has_area = self.extent.is_none_or(|extent| extent.width > 0 && extent.height > 0);
         require(has_area, "extent", "use at least one pixel each way")?;
         require(self.min_images <= MAX_IMAGES, "min_images", "use at most MAX_IMAGES")?;
+        Ok(Self { queue_families, ..self.clone() })
+    }
 
-        let mut config = self.clone();
-        config.queue_families.sort_unstable();
-        config.queue_families.dedup();
-        Ok(config)
+    pub(crate) fn terms(&self) -> Terms<'_> {
+        Terms { families: &self.queue_families, layout: self.layout, sharing: self.sharing() }
     }
 
     pub(crate) fn sharing(&self) -> vk::SharingMode {
@@ -91,9 +88,24 @@ impl Config {
     }
 }
 
-fn allows_layout(usage: vk::ImageUsageFlags, layout: vk::ImageLayout) -> bool {
+pub(crate) fn require(holds: bool, field: &'static str, remedy: &'static str) -> Result<(), Error> {
+    holds.then_some(()).ok_or(Error::BadConfig { field, remedy })
+}
+
+/// Each family once.
+pub(crate) fn checked_families(families: &[u32], gpu: &Gpu) -> Result<Vec<u32>, Error> {
+    let families = BTreeSet::from_iter(families.iter().copied());
+    let can_present = !families.is_empty() && families.iter().all(|&f| gpu.can_present(f));
+    require(can_present, "queue_families", "list graphics or compute families of this GPU")?;
+    Ok(Vec::from_iter(families))
+}
+
+pub(crate) fn require_layout(
+    usage: vk::ImageUsageFlags,
+    layout: vk::ImageLayout,
+) -> Result<(), Error> {
     use vk::{ImageLayout as Layout, ImageUsageFlags as Usage};
-    usage.intersects(match layout {
+    let needed = match layout {
         Layout::GENERAL | Layout::PRESENT_SRC_KHR => usage,
         Layout::COLOR_ATTACHMENT_OPTIMAL | Layout::ATTACHMENT_OPTIMAL => Usage::COLOR_ATTACHMENT,
         Layout::SHADER_READ_ONLY_OPTIMAL | Layout::READ_ONLY_OPTIMAL => {
@@ -102,5 +114,7 @@ fn allows_layout(usage: vk::ImageUsageFlags, layout: vk::ImageLayout) -> bool {
         Layout::TRANSFER_SRC_OPTIMAL => Usage::TRANSFER_SRC,
         Layout::TRANSFER_DST_OPTIMAL => Usage::TRANSFER_DST,
         _ => Usage::empty(),
-    })
+    };
+    let remedy = "use GENERAL, PRESENT_SRC_KHR, or a colour layout that the usage allows";
+    require(usage.intersects(needed), "layout", remedy)
 }

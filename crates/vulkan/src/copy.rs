@@ -80,7 +80,7 @@ impl Staging {
         let to_host = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::TRANSFER_WRITE)
             .dst_access_mask(vk::AccessFlags::HOST_READ);
-        let (image, layout) = (source.image.handle, vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+        let (image, layout) = (source.image, vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
         let (from, to) = (vk::PipelineStageFlags::TRANSFER, vk::PipelineStageFlags::HOST);
         // SAFETY: the caller's promises are Vulkan's conditions.
         unsafe {

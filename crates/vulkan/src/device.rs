@@ -9,7 +9,7 @@ use ash::{ext, khr, vk};
 use vline::Span;
 
 use crate::error::During;
-use crate::gpu::SCANOUT_EXTENSIONS;
+use crate::gpu::{Extension, SCANOUT_EXTENSIONS, SEMAPHORE_FD};
 use crate::{Error, Gpu};
 
 /// A graphics or compute queue of the renderer's.
@@ -29,6 +29,7 @@ pub(crate) struct Device {
     pub semaphore_fd: khr::external_semaphore_fd::Device,
     /// An extension that scanout needs and that is not enabled.
     pub missing_extension: Option<&'static CStr>,
+    pub exports_sync_fds: bool,
     commands: ash::Device,
     /// The GPU may still be using our objects, so none may be destroyed.
     leaking: AtomicBool,
@@ -41,9 +42,9 @@ impl Device {
         let instance = &gpu.instance;
         // SAFETY: the caller vouches for the device.
         let has = |name: &CStr| unsafe { instance.get_device_proc_addr(handle, name.as_ptr()) };
-        let missing = SCANOUT_EXTENSIONS.into_iter().find(|(name, command)| {
+        let lacks = |(name, command): &Extension| {
             !enabled.contains(name) || command.is_some_and(|command| has(command).is_none())
-        });
+        };
         // SAFETY: as above.
         let commands = unsafe { ash::Device::load(instance.fp_v1_0(), handle) };
         Self {
@@ -51,7 +52,8 @@ impl Device {
             memory_fd: khr::external_memory_fd::Device::new(instance, &commands),
             modifiers: ext::image_drm_format_modifier::Device::new(instance, &commands),
             semaphore_fd: khr::external_semaphore_fd::Device::new(instance, &commands),
-            missing_extension: missing.map(|(name, _)| name),
+            missing_extension: SCANOUT_EXTENSIONS.into_iter().find(lacks).map(|(name, _)| name),
+            exports_sync_fds: !lacks(&SEMAPHORE_FD) && gpu.exports_sync_fds(),
             commands,
             leaking: AtomicBool::new(false),
         }

@@ -88,7 +88,7 @@ pub(crate) fn create(
     let info = info.push_next(&mut views).push_next(&mut external).push_next(&mut tiled);
     let surface = Surface::new(device, shape, &info, Some(DMA_BUF))?;
 
-    let (image, mut chosen) = (surface.image.handle, Default::default());
+    let (image, mut chosen) = (surface.image, Default::default());
     // SAFETY: the image was created with a list of modifiers.
     let asked =
         unsafe { device.modifiers.get_image_drm_format_modifier_properties(image, &mut chosen) };
@@ -104,8 +104,8 @@ pub(crate) fn import(
     shape: Shape<'_>,
     tiling: Tiling,
 ) -> Result<Buffer, Error> {
-    let Owned { handle: image, device } = &surface.image;
-    let info = vk::MemoryGetFdInfoKHR::default().memory(surface.memory.handle).handle_type(DMA_BUF);
+    let Surface { device, image, memory, .. } = surface;
+    let info = vk::MemoryGetFdInfoKHR::default().memory(*memory).handle_type(DMA_BUF);
     // SAFETY: the memory was allocated for this export, which gives us a new fd.
     let fd = unsafe { device.memory_fd.get_memory_fd(&info).map(|fd| OwnedFd::from_raw_fd(fd)) };
     let fd = fd.during("vkGetMemoryFdKHR")?;

@@ -40,7 +40,8 @@ pub enum Error {
     /// [`PathChoice::DmaBuf`](crate::PathChoice::DmaBuf) cannot be had.
     #[error("frames cannot be shown without a copy, since {0}; allow the copy path")]
     NoDmaBuf(CopyReason),
-    /// A field of the [`Config`](crate::Config) has a value that it cannot have.
+    /// A field of the [`Config`](crate::Config) or [`Adoption`](crate::Adoption) has a value that it
+    /// cannot have.
     #[error("the swapchain's {field} is invalid; {remedy}")]
     BadConfig {
         /// The field.
@@ -49,7 +50,7 @@ pub enum Error {
         remedy: &'static str,
     },
     /// A queue's family is not among the swapchain's.
-    #[error("the swapchain was not made for queue family {0}; list it in Config::queue_families")]
+    #[error("the swapchain was not made for queue family {0}; list it in queue_families")]
     UnknownQueueFamily(u32),
     /// A present has too many semaphores.
     #[error("{0} semaphores are to be waited for; use at most {MAX_WAITS}")]
@@ -72,6 +73,18 @@ pub enum Error {
          create the device again"
     )]
     GpuBusy,
+    /// An adopted swapchain no longer fits its surface.
+    #[error("the VkSwapchainKHR is out of date; create a new one, and adopt that")]
+    OutOfDate,
+    /// An adopted swapchain's presentation engine has kept every image that is not acquired.
+    #[error(
+        "the VkSwapchainKHR gave no image in two seconds; present those that are acquired, or \
+         create it with more"
+    )]
+    NoImageInTime,
+    /// A `VkSwapchainKHR` cannot do this.
+    #[error("an adopted VkSwapchainKHR does not allow {0}; that needs Swapchain::new")]
+    NotWhenAdopted(&'static str),
     /// The Vulkan device is lost.
     #[error(
         "the Vulkan device is lost (VK_ERROR_DEVICE_LOST from {0}); blank the screen, and create \
@@ -100,12 +113,14 @@ impl<T> During<T> for Result<T, vk::Result> {
     fn during(self, call: &'static str) -> Result<T, Error> {
         self.map_err(|result| match result {
             vk::Result::ERROR_DEVICE_LOST => Error::DeviceLost(call),
+            vk::Result::ERROR_OUT_OF_DATE_KHR => Error::OutOfDate,
             result => Error::Vulkan { call, result },
         })
     }
 }
 
-/// A present that failed, with its frame, which can be presented with another image.
+/// A present that failed, with its frame. That can be presented with another image, unless it was
+/// `vkQueuePresentKHR` that failed.
 #[derive(Debug, thiserror::Error)]
 #[error("{error}")]
 pub struct PresentError {

@@ -30,7 +30,7 @@ impl Job {
                     return Ok(false);
                 }
             }
-            if let (Route::Copied(staging), Some(pixels)) = (&slot.route, pixels) {
+            if let (Route::Copied(_, staging), Some(pixels)) = (&slot.route, pixels) {
                 // SAFETY: the release has ended, and the image is not lent while its job lasts.
                 unsafe { staging.copy_to(pixels) }?;
             }

@@ -9,13 +9,17 @@ use vline::Display;
 use crate::error::During;
 use crate::{CopyReason, Error};
 
-/// What scanout needs enabled, each with a command that shows whether it really is.
-pub(crate) const SCANOUT_EXTENSIONS: [(&CStr, Option<&CStr>); 5] = [
+/// A name, and a command that shows whether it really is enabled.
+pub(crate) type Extension = (&'static CStr, Option<&'static CStr>);
+
+pub(crate) const SEMAPHORE_FD: Extension =
+    (khr::external_semaphore_fd::NAME, Some(c"vkGetSemaphoreFdKHR"));
+pub(crate) const SCANOUT_EXTENSIONS: [Extension; 5] = [
     (khr::external_memory_fd::NAME, Some(c"vkGetMemoryFdKHR")),
     (ext::external_memory_dma_buf::NAME, None),
     (ext::image_drm_format_modifier::NAME, Some(c"vkGetImageDrmFormatModifierPropertiesEXT")),
     (ext::queue_family_foreign::NAME, None),
-    (khr::external_semaphore_fd::NAME, Some(c"vkGetSemaphoreFdKHR")),
+    SEMAPHORE_FD,
 ];
 
 /// A physical device of the renderer's instance.
@@ -112,6 +116,10 @@ impl Gpu {
         if let Some((name, _)) = SCANOUT_EXTENSIONS.iter().find(|(name, _)| !self.has(name)) {
             return Err(CopyReason::DriverLacks(name));
         }
+        self.exports_sync_fds().then_some(()).ok_or(CopyReason::NoSyncFd)
+    }
+
+    pub(crate) fn exports_sync_fds(&self) -> bool {
         let query = vk::PhysicalDeviceExternalSemaphoreInfo::default()
             .handle_type(vk::ExternalSemaphoreHandleTypeFlags::SYNC_FD);
         let mut answer = vk::ExternalSemaphoreProperties::default();
@@ -125,8 +133,7 @@ impl Gpu {
             );
         }
         let exportable = vk::ExternalSemaphoreFeatureFlags::EXPORTABLE;
-        let exports = answer.external_semaphore_features.contains(exportable);
-        exports.then_some(()).ok_or(CopyReason::NoSyncFd)
+        answer.external_semaphore_features.contains(exportable)
     }
 
     pub(crate) fn can_present(&self, family: u32) -> bool {

@@ -4,11 +4,24 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
+use crate::Error;
 use crate::copy::Staging;
 use crate::device::{Device, Owned};
 use crate::error::During;
 use crate::image::{Surface, WHOLE_IMAGE};
-use crate::{Config, Error};
+use crate::slot::Route;
+
+/// Where a wait for the presentation engine meets the barrier that follows it. Unlike all commands,
+/// this stage does not put a frame behind the drawing of the one before.
+pub(crate) const ARRIVAL: Stage = Stage::TRANSFER;
+
+/// How the renderer holds its images.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a> {
+    pub families: &'a [u32],
+    pub layout: Layout,
+    pub sharing: vk::SharingMode,
+}
 
 /// One image's command buffers for one queue family.
 pub(crate) struct Handover {
@@ -32,39 +45,49 @@ struct Side {
 }
 
 impl Handover {
-    /// With `staging` a release copies the image, and without it gives the image away.
     pub fn new(
-        config: &Config,
+        terms: Terms<'_>,
         family: u32,
         surface: &Surface,
-        staging: Option<&Staging>,
+        route: &Route,
     ) -> Result<Self, Error> {
-        let device = &surface.image.device;
+        let device = &surface.device;
         let (pool, [discard, release, reclaim]) = allocate(device, family)?;
 
         let local = Side {
             stage: Stage::ALL_COMMANDS,
             access: Access::MEMORY_READ | Access::MEMORY_WRITE,
-            layout: config.layout,
+            layout: terms.layout,
             family: vk::QUEUE_FAMILY_IGNORED,
         };
-        let (renderer, display) = if staging.is_some() {
-            let (stage, layout) = (Stage::TRANSFER, Layout::TRANSFER_SRC_OPTIMAL);
-            (local, Side { stage, access: Access::TRANSFER_READ, layout, ..local })
-        } else {
-            // A concurrent image has no owner here, and its barriers must not name one.
-            let exclusive = config.sharing() == vk::SharingMode::EXCLUSIVE;
-            // EXTERNAL would mean the same driver, which may skip what a display needs resolved.
-            let foreign = Side {
-                stage: Stage::BOTTOM_OF_PIPE,
-                access: Access::empty(),
-                layout: Layout::GENERAL,
-                family: vk::QUEUE_FAMILY_FOREIGN_EXT,
-            };
-            (if exclusive { Side { family, ..local } } else { local }, foreign)
+        let away = |layout| Side {
+            stage: Stage::BOTTOM_OF_PIPE,
+            access: Access::empty(),
+            layout,
+            ..local
+        };
+        let (renderer, display, staging) = match route {
+            Route::Shared(_) => {
+                // A concurrent image has no owner here, and its barriers must not name one.
+                let exclusive = terms.sharing == vk::SharingMode::EXCLUSIVE;
+                // EXTERNAL would mean the same driver, which may skip what a display needs resolved.
+                let foreign =
+                    Side { family: vk::QUEUE_FAMILY_FOREIGN_EXT, ..away(Layout::GENERAL) };
+                (if exclusive { Side { family, ..local } } else { local }, foreign, None)
+            }
+            Route::Copied(_, staging) => {
+                let (stage, layout) = (Stage::TRANSFER, Layout::TRANSFER_SRC_OPTIMAL);
+                (
+                    local,
+                    Side { stage, access: Access::TRANSFER_READ, layout, ..local },
+                    Some(staging),
+                )
+            }
+            Route::Adopted => (local, away(Layout::PRESENT_SRC_KHR), None),
         };
         // The host has seen the release end, so this need not wait for other frames' work.
-        let returning = Side { stage: Stage::TOP_OF_PIPE, access: Access::empty(), ..display };
+        let stage = if matches!(route, Route::Adopted) { ARRIVAL } else { Stage::TOP_OF_PIPE };
+        let returning = Side { stage, access: Access::empty(), ..display };
 
         record(surface, discard, Side { layout: Layout::UNDEFINED, ..local }, local, None)?;
         record(surface, release, renderer, display, staging)?;
@@ -96,7 +119,7 @@ fn record(
     to: Side,
     copy: Option<&Staging>,
 ) -> Result<(), Error> {
-    let Owned { handle: image, device } = &surface.image;
+    let Surface { device, image, .. } = surface;
     let barrier = vk::ImageMemoryBarrier::default()
         .src_access_mask(from.access)
         .dst_access_mask(to.access)

@@ -17,7 +17,7 @@ pub(crate) const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRa
     base_mip_level: 0,
     level_count: 1,
     base_array_layer: 0,
-    layer_count: 1,
+    layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
 
 /// An acquired image, which is neither queued nor on screen. Dropping it gives it back unshown.
@@ -41,7 +41,7 @@ impl Image {
 
     /// The image, in the [layout](Config::layout) that was asked for.
     pub fn handle(&self) -> vk::Image {
-        self.slot.surface.image.handle
+        self.slot.surface.image
     }
 
     /// A view of all of it in its own format, or null if its usage allows no views.
@@ -132,13 +132,16 @@ pub(crate) fn is_supported(
     known.is_ok() && extent.width <= most.width && extent.height <= most.height
 }
 
-/// An image with memory of its own.
+/// An image and its view.
 pub(crate) struct Surface {
+    pub device: Arc<Device>,
+    pub image: vk::Image,
+    /// Null for a borrowed image.
+    pub memory: vk::DeviceMemory,
+    pub extent: vk::Extent2D,
     // In the order of their destruction.
     view: Option<Owned<vk::ImageView>>,
-    pub image: Owned<vk::Image>,
-    pub memory: Owned<vk::DeviceMemory>,
-    pub extent: vk::Extent2D,
+    _storage: Option<(Owned<vk::Image>, Owned<vk::DeviceMemory>)>,
 }
 
 impl Surface {
@@ -167,20 +170,48 @@ impl Surface {
         unsafe { device.bind_image_memory(image.handle, memory.handle, 0) }
             .during("vkBindImageMemory")?;
 
-        use vk::ImageUsageFlags as Usage;
-        let viewed =
-            Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::SAMPLED | Usage::STORAGE;
-        let view = info.usage.intersects(viewed).then(|| view_of(&image, info.format));
-        Ok(Self { view: view.transpose()?, image, memory, extent: shape.extent })
+        Ok(Self {
+            device: Arc::clone(device),
+            image: image.handle,
+            memory: memory.handle,
+            extent: shape.extent,
+            view: view_of(device, image.handle, info.format, info.usage).transpose()?,
+            _storage: Some((image, memory)),
+        })
+    }
+
+    /// For an image of the swapchain that was created with `info`.
+    pub fn borrowed(
+        device: &Arc<Device>,
+        image: vk::Image,
+        info: &vk::SwapchainCreateInfoKHR<'_>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            device: Arc::clone(device),
+            image,
+            memory: vk::DeviceMemory::null(),
+            extent: info.image_extent,
+            view: view_of(device, image, info.image_format, info.image_usage).transpose()?,
+            _storage: None,
+        })
     }
 }
 
-fn view_of(image: &Owned<vk::Image>, format: vk::Format) -> Made<vk::ImageView> {
+/// A view of the first layer, if the usage allows views.
+fn view_of(
+    device: &Arc<Device>,
+    image: vk::Image,
+    format: vk::Format,
+    usage: vk::ImageUsageFlags,
+) -> Option<Made<vk::ImageView>> {
+    use vk::ImageUsageFlags as Usage;
+    let viewed =
+        Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT | Usage::SAMPLED | Usage::STORAGE;
     let info = vk::ImageViewCreateInfo::default()
-        .image(image.handle)
+        .image(image)
         .view_type(vk::ImageViewType::TYPE_2D)
         .format(format)
-        .subresource_range(WHOLE_IMAGE);
+        .subresource_range(WHOLE_IMAGE.layer_count(1));
     // SAFETY: the image has memory, this format, and a usage that allows views.
-    image.device.own(unsafe { image.device.create_image_view(&info, None) })
+    usage.intersects(viewed).then(|| device.own(unsafe { device.create_image_view(&info, None) }))
 }

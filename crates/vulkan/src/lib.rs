@@ -30,9 +30,13 @@
 //! # }}
 //! ```
 //!
+//! In a window the renderer keeps its own `VkSwapchainKHR`, and calls [`Swapchain::adopt`] in place of
+//! [`Swapchain::new`]. The loop stays as it is.
+//!
 //! Start at [`Gpu`] and [`Swapchain`]. `docs/vulkan.md` is the guide.
 #![allow(unsafe_code, reason = "the whole crate is the edge to Vulkan")]
 
+mod adoption;
 mod config;
 mod copy;
 mod device;
@@ -47,6 +51,7 @@ mod plan;
 mod slot;
 mod swapchain;
 
+pub use adoption::Adoption;
 pub use ash::vk;
 pub use config::{Config, PathChoice, Views};
 pub use device::Queue;
@@ -60,3 +65,7 @@ pub use swapchain::{PresentOptions, Semaphore, Swapchain};
 pub const MAX_IMAGES: usize = vline::Period::MAX.get() + vline::MAX_EARLY_TOKENS + 1;
 /// The most semaphores that one present can wait for.
 pub const MAX_WAITS: usize = 32;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/vulkan.md")]
+struct Guide;

@@ -14,7 +14,7 @@ use crate::image::{Shape, Surface};
 use crate::slot::{Route, Slot};
 use crate::{Config, Error, PathChoice, dma_buf};
 
-/// How frames reach the display. It is displayed as `dma-buf` or `copy`.
+/// How frames reach the display. It is displayed as `dma-buf`, `copy` or `swapchain`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Path {
@@ -22,6 +22,8 @@ pub enum Path {
     DmaBuf(Modifier),
     /// Each frame is copied, by the GPU and then by a thread.
     Copy(CopyReason),
+    /// Through the renderer's own `VkSwapchainKHR`.
+    Adopted,
 }
 
 impl fmt::Display for Path {
@@ -29,6 +31,7 @@ impl fmt::Display for Path {
         f.pad(match self {
             Self::DmaBuf(_) => "dma-buf",
             Self::Copy(_) => "copy",
+            Self::Adopted => "swapchain",
         })
     }
 }
@@ -109,7 +112,7 @@ impl Maker {
         tracing::info!(%reason, "frames will be copied");
         let plan = Plan { format, extent, tiling: Err(reason) };
         let slot = self.slot(&plan)?;
-        self.pipeline.test(&[Plane::new(&slot.buffer)])?;
+        self.pipeline.test(slot.buffer().map(Plane::new).as_slice())?;
         Ok((plan, slot))
     }
 
@@ -123,13 +126,18 @@ impl Maker {
             return self.shared_slot(surface, buffer);
         }
         let buffer = display.create_buffer_with(shape.size(), plan.format.fourcc)?;
-        let route = Route::Copied(Staging::new(device, &buffer)?);
-        Slot::new(&self.config, copy::create(device, shape)?, route, buffer)
+        let staging = Staging::new(device, &buffer)?;
+        Slot::new(
+            self.config.terms(),
+            copy::create(device, shape)?,
+            Route::Copied(buffer, staging),
+            None,
+        )
     }
 
     fn shared_slot(&self, surface: Surface, buffer: Buffer) -> Result<Slot, Error> {
-        let route = Route::Shared(dma_buf::exportable_semaphore(&self.device)?);
-        Slot::new(&self.config, surface, route, buffer)
+        let exported = dma_buf::exportable_semaphore(&self.device)?;
+        Slot::new(self.config.terms(), surface, Route::Shared(buffer), Some(exported))
     }
 
     fn plan_dma_buf(

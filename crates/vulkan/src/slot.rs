@@ -7,17 +7,17 @@ use vline::{Buffer, Fence, FenceSignal, Span};
 
 use crate::copy::Staging;
 use crate::device::{Owned, Submission};
-use crate::handover::Handover;
+use crate::handover::{ARRIVAL, Handover, Terms};
 use crate::image::Surface;
-use crate::{Config, Error, MAX_WAITS, Queue, Semaphore, dma_buf};
+use crate::{Error, MAX_WAITS, Queue, Semaphore, dma_buf};
 
 pub(crate) struct Slot {
     // First, since its commands refer to the rest.
     handovers: Vec<Handover>,
     pub surface: Surface,
     pub route: Route,
-    /// What the display shows.
-    pub buffer: Buffer,
+    /// Its signal becomes the frame's fence.
+    exported: Option<Owned<vk::Semaphore>>,
     /// Ends a frame whose completion cannot travel as a sync fd.
     pub signal: FenceSignal,
     acquired: Submission,
@@ -25,11 +25,13 @@ pub(crate) struct Slot {
     state: Mutex<State>,
 }
 
-/// How a finished image reaches its buffer.
+/// How a finished image reaches the display.
 pub(crate) enum Route {
-    /// They are the same memory, and this semaphore's signal becomes the frame's fence.
-    Shared(Owned<vk::Semaphore>),
-    Copied(Staging),
+    /// The buffer is the same memory.
+    Shared(Buffer),
+    Copied(Buffer, Staging),
+    /// By `vkQueuePresentKHR`.
+    Adopted,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +39,8 @@ struct State {
     /// The renderer has it as an [`Image`](crate::Image).
     lent: bool,
     last: Step,
+    /// A failed export may leave its semaphore signalled, with no way to signal it again.
+    export_failed: bool,
 }
 
 /// The last thing that was done with an image.
@@ -52,26 +56,30 @@ pub(crate) enum Step {
 
 impl Slot {
     pub fn new(
-        config: &Config,
+        terms: Terms<'_>,
         surface: Surface,
         route: Route,
-        buffer: Buffer,
+        exported: Option<Owned<vk::Semaphore>>,
     ) -> Result<Self, Error> {
-        let staging = match &route {
-            Route::Shared(_) => None,
-            Route::Copied(staging) => Some(staging),
-        };
-        let record = |&family| Handover::new(config, family, &surface, staging);
+        let record = |&family| Handover::new(terms, family, &surface, &route);
         Ok(Self {
-            handovers: config.queue_families.iter().map(record).collect::<Result<_, _>>()?,
-            acquired: Submission::new(&surface.image.device)?,
-            released: Submission::new(&surface.image.device)?,
+            handovers: terms.families.iter().map(record).collect::<Result<_, _>>()?,
+            acquired: Submission::new(&surface.device)?,
+            released: Submission::new(&surface.device)?,
             signal: FenceSignal::default(),
-            state: Mutex::new(State { lent: false, last: Step::Created }),
+            state: Mutex::new(State { lent: false, last: Step::Created, export_failed: false }),
             surface,
             route,
-            buffer,
+            exported,
         })
+    }
+
+    /// What the display shows, unless the image is adopted.
+    pub fn buffer(&self) -> Option<&Buffer> {
+        match &self.route {
+            Route::Shared(buffer) | Route::Copied(buffer, _) => Some(buffer),
+            Route::Adopted => None,
+        }
     }
 
     pub fn last_step(&self) -> Step {
@@ -82,7 +90,8 @@ impl Slot {
     pub fn try_lend(&self) -> bool {
         let mut state = self.state.lock();
         // It stays lent until its present has queued it, so there is no moment between the two.
-        let free = !state.lent && state.last != Step::Spent && self.buffer.is_free();
+        let free =
+            !state.lent && state.last != Step::Spent && self.buffer().is_none_or(Buffer::is_free);
         state.lent |= free;
         free
     }
@@ -97,28 +106,37 @@ impl Slot {
         Ok(self.released.wait(timeout)? && self.acquired.wait(limit - vline::now())?)
     }
 
-    /// Passes it to the renderer, ahead of whatever is submitted to `queue` next.
+    /// Passes it to the renderer after `signal`, and ahead of whatever is submitted to `queue` next.
     ///
     /// # Safety
     /// It is lent to this thread, the GPU has been waited for, and no other thread uses `queue`.
-    pub unsafe fn acquire(&self, queue: Queue) -> Result<(), Error> {
+    pub unsafe fn acquire(&self, queue: Queue, signal: Option<vk::Semaphore>) -> Result<(), Error> {
         let handover = self.handover(queue)?;
         let commands = match self.last_step() {
             Step::Released => [handover.reclaim],
             _ => [handover.discard],
         };
-        let batch = vk::SubmitInfo::default().command_buffers(&commands);
+        let batch = vk::SubmitInfo::default()
+            .wait_dst_stage_mask(&[ARRIVAL])
+            .wait_semaphores(signal.as_slice())
+            .command_buffers(&commands);
         // SAFETY: the caller's promises are the conditions.
         unsafe { self.acquired.submit(queue, batch) }?;
         self.state.lock().last = Step::Acquired;
         Ok(())
     }
 
-    /// Passes it to the display, after `waits` and all that was submitted to `queue` before.
+    /// Passes it to the display, after `waits` and all that was submitted to `queue` before, and
+    /// then signals `done`.
     ///
     /// # Safety
     /// It was acquired, `waits` are valid to wait for, and no other thread uses `queue`.
-    pub unsafe fn release(&self, queue: Queue, waits: &[Semaphore]) -> Result<Completion, Error> {
+    pub unsafe fn release(
+        &self,
+        queue: Queue,
+        waits: &[Semaphore],
+        done: Option<vk::Semaphore>,
+    ) -> Result<Completion, Error> {
         if waits.len() > MAX_WAITS {
             return Err(Error::TooManyWaits(waits.len()));
         }
@@ -138,22 +156,31 @@ impl Slot {
         }
         // A sync fd can stand only for work that is sure to run.
         let all_submitted = !waits.iter().any(|w| matches!(w, Semaphore::TimelineAhead(..)));
-        let exported = match &self.route {
-            Route::Shared(semaphore) if all_submitted => Some(semaphore),
-            _ => None,
-        };
-        if let Some(semaphore) = exported {
-            batch = batch.signal_semaphores(std::slice::from_ref(&semaphore.handle));
-        }
+        let can_export = all_submitted && !self.state.lock().export_failed;
+        let exported = self.exported.as_ref().filter(|_| can_export);
+        let signals: ArrayVec<_, 2> = done.into_iter().chain(exported.map(|s| s.handle)).collect();
+        let batch = batch.signal_semaphores(&signals);
         // SAFETY: the last release ended before the acquire, and its export reset the semaphore.
         unsafe { self.released.submit(queue, batch) }?;
 
         // SAFETY: the signal and those that it waits for have been submitted.
         let fence = exported.map(|semaphore| unsafe { dma_buf::export_signal(semaphore) });
-        let completion = fence.map_or(Ok(Completion::Unseen), |f| f.map(Completion::Exported));
-        // A failed export may leave the semaphore signalled, with no way to signal it again.
-        self.state.lock().last = if completion.is_ok() { Step::Released } else { Step::Spent };
-        completion
+        let mut state = self.state.lock();
+        state.last = Step::Released;
+        Ok(match fence {
+            Some(Ok(fence)) => Completion::Exported(fence),
+            Some(Err(error)) => {
+                tracing::warn!(%error, "a thread will wait for this image's frames");
+                state.export_failed = true;
+                Completion::Unseen
+            }
+            None => Completion::Unseen,
+        })
+    }
+
+    /// Whether a new image would serve better.
+    pub fn has_failed_export(&self) -> bool {
+        self.state.lock().export_failed
     }
 
     /// Puts a fence behind the work on an image that was acquired and never presented.

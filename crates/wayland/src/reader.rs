@@ -86,7 +86,10 @@ fn dispatch<S>(
         if fds[0].any() == Some(true) {
             return Ok(());
         }
-        unless_would_block(intent.read())?;
+        // With nothing to read, this would wait for other threads that have no reason to wake.
+        if fds[1].revents() != Some(PollFlags::POLLOUT) {
+            unless_would_block(intent.read())?;
+        }
     }
 }
 

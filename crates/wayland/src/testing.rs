@@ -11,7 +11,7 @@ use std::{io, thread};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-use vline::{Event, Reset};
+use vline::{Event, Interval, Period, Pipeline, Plane, Reset, Schedule, Span};
 
 use crate::{Error, Window};
 
@@ -104,6 +104,24 @@ impl Weston {
         Window::open_on(UnixStream::connect(self.socket())?, "test", size, &closed)
     }
 
+    /// Under the kiosk shell, hides every window until the result is dropped.
+    pub fn cover(&self) -> Result<Pipeline, vline::Error> {
+        let pipeline = Pipeline::new(crate::display(self.window(Self::SIZE)?, Self::SIZE)?)?;
+        pipeline.set_frame_interval(Interval::REFRESH, Period::ONE)?;
+        pipeline.schedule_frame_event(Schedule::origin(Span::ZERO))?;
+        pipeline.present(
+            pipeline.wait_origin()?,
+            &[Plane::new(&pipeline.display().create_buffer()?)],
+        )?;
+        Ok(pipeline)
+    }
+
+    /// Asks it to exit. Unlike a kill, that gives the console back.
+    pub fn stop(&self) {
+        // It has not been waited for, so the id is still its own.
+        let _ = kill(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGTERM);
+    }
+
     /// Makes a program its client, and no other compositor's or X server's.
     pub fn adopt<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("XDG_RUNTIME_DIR", self.folder.path()).env("WAYLAND_DISPLAY", SOCKET);
@@ -113,9 +131,8 @@ impl Weston {
 
 impl Drop for Weston {
     fn drop(&mut self) {
-        // Asked rather than killed, so that it gives the console back.
         if let Ok(None) = self.process.try_wait() {
-            let _ = kill(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGTERM);
+            self.stop();
             let _ = self.process.wait();
         }
     }

@@ -6,7 +6,7 @@ use super::queue::QueuedFrame;
 use super::shared::Shared;
 use super::sleepers::Goal;
 use super::{Frame, Pipeline};
-use crate::{Error, Fence, FlipKind, Presented, Route, Time, Token};
+use crate::{Error, Fence, FlipKind, Presented, Route, Tearing, Time, Token};
 
 impl Pipeline {
     /// Calls `present` on this thread, at the right moment for the frame's target. It is to show
@@ -25,7 +25,19 @@ impl Pipeline {
         fence: Option<Fence>,
         present: impl FnOnce() -> Result<(), E>,
     ) -> Result<Presented, E> {
-        let Some(commit) = self.wait_for_turn(frame.token(), fence.as_ref())? else {
+        self.present_token_by(frame.token(), fence, Tearing::Never, present)
+    }
+
+    /// As [`present_by`](Self::present_by), after [`Frame::into_token`]. Whether a frame can tear is
+    /// up to the program's own means, so all that [`Tearing::Immediate`] does is to not hold it.
+    pub fn present_token_by<E: From<Error>>(
+        &self,
+        token: Token,
+        fence: Option<Fence>,
+        tearing: Tearing,
+        present: impl FnOnce() -> Result<(), E>,
+    ) -> Result<Presented, E> {
+        let Some(commit) = self.wait_for_turn(token, fence.as_ref(), tearing)? else {
             return present().map(|()| Presented::Discarded);
         };
         let mut hand_over =
@@ -37,19 +49,24 @@ impl Pipeline {
     }
 
     /// The frame's commit, once that is due, or none if the frame has been given up.
-    fn wait_for_turn(&self, token: Token, fence: Option<&Fence>) -> Result<Option<Commit>, Error> {
+    fn wait_for_turn(
+        &self,
+        token: Token,
+        fence: Option<&Fence>,
+        tearing: Tearing,
+    ) -> Result<Option<Commit>, Error> {
         if self.shared.route == Route::Direct {
             return Err(Error::Unsupported("other means of presenting than its own buffers"));
         }
         let mut locked = self.shared.lock();
-        if locked.admit(token, Default::default())? == Presented::Discarded {
+        if locked.admit(token, tearing)? == Presented::Discarded {
             return Ok(None);
         }
         let now = locked.now;
         let deadline = locked.engine.deadline(token).unwrap_or(now);
         let queued =
             QueuedFrame::new(token, Default::default(), fence, &self.shared, deadline, now)?;
-        locked.engine_mut().present_by(token, now)?;
+        locked.engine_mut().present_by(token, tearing, now)?;
         locked.enqueue(queued);
         while locked.engine.turn(token) != Turn::Never {
             let now = locked.now;

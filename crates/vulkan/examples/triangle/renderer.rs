@@ -3,25 +3,29 @@
 use std::ffi::CStr;
 
 use anyhow::{Context, Result};
-use ash::vk;
+use ash::{khr, vk};
 
 use crate::pipeline::{self, Inputs};
 
 pub struct Instance {
-    entry: ash::Entry,
-    instance: ash::Instance,
+    pub entry: ash::Entry,
+    pub instance: ash::Instance,
+    has_window: bool,
 }
 
 impl Instance {
-    pub fn new() -> Result<Self> {
+    pub fn new(has_window: bool) -> Result<Self> {
         let missing = "cannot start Vulkan 1.3; install its loader and a driver";
         // SAFETY: the system's Vulkan loader is trusted.
         let entry = unsafe { ash::Entry::load() }.context(missing)?;
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
-        let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let surfaces = [khr::surface::NAME.as_ptr(), khr::wayland_surface::NAME.as_ptr()];
+        let info = vk::InstanceCreateInfo::default()
+            .application_info(&application)
+            .enabled_extension_names(if has_window { &surfaces } else { &[] });
         // SAFETY: the description is valid.
         let instance = unsafe { entry.create_instance(&info, None) }.context(missing)?;
-        Ok(Self { entry, instance })
+        Ok(Self { entry, instance, has_window })
     }
 
     pub fn loader(&self) -> vk::PFN_vkGetInstanceProcAddr {
@@ -41,7 +45,8 @@ impl Drop for Instance {
 }
 
 pub struct Renderer {
-    device: ash::Device,
+    pub gpu: vk::PhysicalDevice,
+    pub device: ash::Device,
     pub queue: vk::Queue,
     pub family: u32,
     pool: vk::CommandPool,
@@ -57,7 +62,7 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(instance: &Instance, gpu: vk::PhysicalDevice, extensions: &[&CStr]) -> Result<Self> {
-        let instance = &instance.instance;
+        let Instance { instance, has_window, .. } = instance;
         // SAFETY: the physical device is this instance's.
         let (families, memories) = unsafe {
             let families = instance.get_physical_device_queue_family_properties(gpu);
@@ -68,7 +73,9 @@ impl Renderer {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(family)
             .queue_priorities(&[1.0])];
-        let extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let extensions =
+            extensions.iter().copied().chain(has_window.then_some(khr::swapchain::NAME));
+        let extensions: Vec<_> = extensions.map(CStr::as_ptr).collect();
         let mut features = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -107,6 +114,7 @@ impl Renderer {
                 layout: device.create_pipeline_layout(&Default::default(), None)?,
                 pipeline: vk::Pipeline::null(),
                 inputs: device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast(),
+                gpu,
                 device,
                 family,
                 pool,

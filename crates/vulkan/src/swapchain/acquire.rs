@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use parking_lot::MutexGuard;
+use parking_lot::Mutex;
 use vline::Span;
 
 use super::images::Images;
-use super::{GPU_PATIENCE, Swapchain};
+use super::{GPU_PATIENCE, Source, Swapchain};
 use crate::slot::{Slot, Step};
 use crate::{Error, Image, MAX_IMAGES, Queue};
 
@@ -18,13 +18,29 @@ impl Swapchain {
     /// so this never waits for the display. After a change of mode the images are
     /// [new](Image::is_new), and the old ones are destroyed once their work has ended.
     ///
+    /// An [adopted](Self::adopt) swapchain has a fixed number, and waits up to two seconds for one.
+    ///
     /// # Safety
     /// `queue` is the device's, and no other thread uses it during the call. Work on an image that
     /// was dropped unpresented has ended, or was submitted to `queue`.
     #[doc(alias = "vkAcquireNextImageKHR")]
     pub unsafe fn acquire(&self, queue: Queue) -> Result<Image, Error> {
+        match &self.source {
+            // SAFETY: the conditions are the same.
+            Source::Made(images) => unsafe { self.acquire_free(images, queue) },
+            // SAFETY: as above.
+            Source::Adopted(adopted) => unsafe {
+                adopted.acquire(queue, |slot| self.wait_until_idle(slot, GPU_PATIENCE))
+            },
+        }
+    }
+
+    /// # Safety
+    /// As for [`acquire`](Self::acquire).
+    unsafe fn acquire_free(&self, images: &Mutex<Images>, queue: Queue) -> Result<Image, Error> {
+        let mut images = images.lock();
         // SAFETY: the caller vouches for the queue.
-        let mut images = unsafe { self.current_images(queue) }?;
+        unsafe { images.update(queue) }?;
         let count = images.slots.len();
         // One that is free and still has work on the GPU: its frame was dropped or given up.
         let mut unfinished = None;
@@ -42,7 +58,7 @@ impl Swapchain {
             Some(image) => image,
             None if count == MAX_IMAGES => return Err(Error::AllImagesBusy),
             None => {
-                images.grow_to(&self.maker, count + 1)?;
+                images.grow_to(count + 1)?;
                 lend(&images.slots[count], count).expect("nothing else knows a new image")
             }
         };
@@ -53,7 +69,7 @@ impl Swapchain {
             return Err(Error::GpuBusy);
         }
         // SAFETY: the image is ours and idle, and the caller vouches for the queue.
-        unsafe { image.slot.acquire(queue) }.map(|()| image)
+        unsafe { image.slot.acquire(queue, None) }.map(|()| image)
     }
 
     /// As [`acquire`](Self::acquire), for a renderer that chooses the index, as on Xbox.
@@ -69,33 +85,28 @@ impl Swapchain {
         index: usize,
         timeout: impl Into<Span>,
     ) -> Result<Image, Error> {
+        let Source::Made(images) = &self.source else {
+            return Err(Error::NotWhenAdopted("choosing an image by its index"));
+        };
         if index >= MAX_IMAGES {
             return Err(Error::NoSuchImage(index));
         }
         let slot = {
+            let mut images = images.lock();
             // SAFETY: the caller vouches for the queue.
-            let mut images = unsafe { self.current_images(queue) }?;
-            images.grow_to(&self.maker, index + 1)?;
+            unsafe { images.update(queue) }?;
+            images.grow_to(index + 1)?;
             Arc::clone(&images.slots[index])
         };
-        if !slot.buffer.is_free() {
-            self.maker.pipeline.wait_until_free(&slot.buffer, timeout)?;
+        if let Some(buffer) = slot.buffer().filter(|buffer| !buffer.is_free()) {
+            self.pipeline.wait_until_free(buffer, timeout)?;
         }
         let image = lend(&slot, index).ok_or(Error::ImageBusy(index))?;
         if !self.wait_until_idle(&slot, GPU_PATIENCE)? {
             return Err(Error::GpuBusy);
         }
         // SAFETY: the image is ours and idle, and the caller vouches for the queue.
-        unsafe { slot.acquire(queue) }.map(|()| image)
-    }
-
-    /// # Safety
-    /// No other thread uses `queue`.
-    unsafe fn current_images(&self, queue: Queue) -> Result<MutexGuard<'_, Images>, Error> {
-        let mut images = self.images.lock();
-        // SAFETY: the caller's promise is the condition.
-        unsafe { images.update(&self.maker, queue) }?;
-        Ok(images)
+        unsafe { slot.acquire(queue, None) }.map(|()| image)
     }
 
     fn wait_until_idle(&self, slot: &Arc<Slot>, timeout: Span) -> Result<bool, Error> {
@@ -103,7 +114,7 @@ impl Swapchain {
     }
 }
 
-fn lend(slot: &Arc<Slot>, index: usize) -> Option<Image> {
+pub(super) fn lend(slot: &Arc<Slot>, index: usize) -> Option<Image> {
     slot.try_lend().then(|| {
         let is_new = slot.last_step() == Step::Created;
         Image { slot: Arc::clone(slot), index, is_new }

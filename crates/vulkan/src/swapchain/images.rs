@@ -1,14 +1,15 @@
-//! The set of images, kept in step with the mode and the period.
+//! The images that a swapchain makes itself, kept in step with the mode and the period.
 
 use std::sync::Arc;
 
 use vline::Span;
 
 use crate::plan::{Maker, Plan};
-use crate::slot::{Slot, Step};
+use crate::slot::Slot;
 use crate::{Error, Queue};
 
 pub(super) struct Images {
+    pub maker: Maker,
     pub plan: Plan,
     pub slots: Vec<Arc<Slot>>,
     /// Where the search for a free image starts, so that they take turns.
@@ -20,11 +21,11 @@ pub(super) struct Images {
 }
 
 impl Images {
-    pub fn new(maker: &Maker) -> Result<Self, Error> {
+    pub fn new(maker: Maker) -> Result<Self, Error> {
         let (plan, first) = maker.plan(&maker.config.formats)?;
         let (slots, retired) = (vec![Arc::new(first)], Vec::new());
-        let mut images = Self { plan, slots, next: 0, is_refused: false, retired };
-        images.fill(maker)?;
+        let mut images = Self { maker, plan, slots, next: 0, is_refused: false, retired };
+        images.fill()?;
         Ok(images)
     }
 
@@ -36,7 +37,8 @@ impl Images {
     ///
     /// # Safety
     /// No other thread uses `queue`.
-    pub unsafe fn update(&mut self, maker: &Maker, queue: Queue) -> Result<(), Error> {
+    pub unsafe fn update(&mut self, queue: Queue) -> Result<(), Error> {
+        let maker = &self.maker;
         if self.is_refused || maker.extent() != self.plan.extent {
             // The renderer's pipelines were compiled for the format.
             let (plan, first) = maker.plan(&[self.plan.format.vulkan])?;
@@ -44,7 +46,7 @@ impl Images {
             self.slots.push(Arc::new(first));
             (self.plan, self.next, self.is_refused) = (plan, 0, false);
         }
-        for slot in self.slots.iter_mut().filter(|slot| slot.last_step() == Step::Spent) {
+        for slot in self.slots.iter_mut().filter(|slot| slot.has_failed_export()) {
             self.retired.push(std::mem::replace(slot, Arc::new(maker.slot(&self.plan)?)));
         }
         for index in (0..self.retired.len()).rev() {
@@ -57,19 +59,19 @@ impl Images {
                 }
             }
         }
-        self.fill(maker)
+        self.fill()
     }
 
-    pub fn grow_to(&mut self, maker: &Maker, count: usize) -> Result<(), Error> {
+    pub fn grow_to(&mut self, count: usize) -> Result<(), Error> {
         while self.slots.len() < count {
-            self.slots.push(Arc::new(maker.slot(&self.plan)?));
+            self.slots.push(Arc::new(self.maker.slot(&self.plan)?));
         }
         Ok(())
     }
 
     /// None goes when the period shrinks, since an adaptive loop changes it all the time.
-    fn fill(&mut self, maker: &Maker) -> Result<(), Error> {
-        let period = maker.pipeline.frame_interval().map_or(1, |(_, period)| period.get());
-        self.grow_to(maker, maker.config.min_images.max(period + 1))
+    fn fill(&mut self) -> Result<(), Error> {
+        let period = self.maker.pipeline.frame_interval().map_or(1, |(_, period)| period.get());
+        self.grow_to(self.maker.config.min_images.max(period + 1))
     }
 }

@@ -4,10 +4,13 @@ use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use ash::vk;
+use parking_lot::Mutex;
 use vline::Error::PlanesRejected;
 use vline::{Fence, Frame, MAX_PLANES, Plane, Presented, Rect, Tearing, Token};
 
-use super::{GPU_PATIENCE, Swapchain};
+use super::adopted::Adopted;
+use super::images::Images;
+use super::{GPU_PATIENCE, Source, Swapchain};
 use crate::finisher::Job;
 use crate::slot::{Completion, Route, Slot};
 use crate::{Error, Image, PresentError, Queue};
@@ -58,10 +61,15 @@ impl Swapchain {
     /// An image that a change of mode has made unfit is [`Presented::Discarded`]. The waits
     /// take place even then, and also if the error is [`Error::Pipeline`].
     ///
+    /// An [adopted](Self::adopt) swapchain calls `vkQueuePresentKHR` here, so this thread holds an
+    /// early frame, as in [`Pipeline::present_by`](vline::Pipeline::present_by). A frame that finds
+    /// the swapchain [out of date](Self::is_out_of_date) is discarded.
+    ///
     /// # Safety
     /// `queue` and `waits` are the device's, and no other thread uses `queue` during the call.
     /// They cover all work on the image, which leaves it in the swapchain's [layout](Self::layout).
     /// Unless a wait is [`Semaphore::TimelineAhead`], all signals that they need are submitted.
+    /// If the swapchain is adopted, `queue` can present to its surface.
     #[doc(alias = "vkQueuePresentKHR", alias = "PresentX")]
     pub unsafe fn present(
         &self,
@@ -108,48 +116,93 @@ impl Swapchain {
         waits: &[Semaphore],
         options: PresentOptions,
     ) -> Result<Presented, Error> {
-        let (pipeline, slot) = (&self.maker.pipeline, &image.slot);
-        if !Arc::ptr_eq(&slot.surface.image.device, &self.maker.device) {
+        if !Arc::ptr_eq(&image.slot.surface.device, &self.device) {
             return Err(Error::ForeignImage);
         }
-        // SAFETY: an `Image` has been acquired, and the caller vouches for the rest.
-        let fence = match unsafe { slot.release(queue, waits) }? {
-            Completion::Exported(fence) => fence,
-            Completion::Unseen => Some(self.finish_later(slot)?),
-        };
+        match &self.source {
+            Source::Made(images) => {
+                // SAFETY: an `Image` has been acquired, and the caller vouches for the rest.
+                let completion = unsafe { image.slot.release(queue, waits, None) }?;
+                let fence = self.fence_for(&image.slot, completion)?;
+                self.queue_planes(images, token, &image, fence, options)
+            }
+            // SAFETY: the image is this swapchain's, and the conditions are the same.
+            Source::Adopted(adopted) => unsafe {
+                self.present_adopted(adopted, token, image, queue, waits, &options)
+            },
+        }
+    }
+
+    /// # Safety
+    /// As for [`present`](Self::present), and the image is one of `adopted`.
+    unsafe fn present_adopted(
+        &self,
+        adopted: &Adopted,
+        token: Token,
+        image: Image,
+        queue: Queue,
+        waits: &[Semaphore],
+        options: &PresentOptions,
+    ) -> Result<Presented, Error> {
+        if options.source.is_some() || options.overlays.iter().any(Option::is_some) {
+            return Err(Error::NotWhenAdopted("a source rectangle or overlays"));
+        }
+        // SAFETY: the conditions are the same.
+        let completion = unsafe { adopted.release(&image, queue, waits) }?;
+        let fence = self.fence_for(&image.slot, completion)?;
+        // SAFETY: the image has been released, and the caller vouches for the queue.
+        let present = || unsafe { adopted.present(image, queue) };
+        match self.pipeline.present_token_by(token, fence, options.tearing, present) {
+            Err(Error::OutOfDate) => Ok(Presented::Discarded),
+            presented => presented,
+        }
+    }
+
+    fn queue_planes(
+        &self,
+        images: &Mutex<Images>,
+        token: Token,
+        image: &Image,
+        fence: Option<Fence>,
+        options: PresentOptions,
+    ) -> Result<Presented, Error> {
+        let (pipeline, buffer) = (&self.pipeline, image.slot.buffer().ok_or(Error::ForeignImage)?);
         let discard = || {
             pipeline.abandon(token);
             Ok(Presented::Discarded)
         };
-        if image.extent() != self.maker.extent() {
+        if image.extent() != images.lock().maker.extent() {
             return discard();
         }
-        let mut plane = Plane::new(&slot.buffer);
+        let mut plane = Plane::new(buffer);
         (plane.source, plane.fence) = (options.source, fence);
         let overlays = options.overlays.into_iter().flatten();
         let planes: ArrayVec<_, MAX_PLANES> = [plane].into_iter().chain(overlays).collect();
         match pipeline.present_token(token, &planes, options.tearing) {
             // The display once took such an image, so its mode has changed under us.
-            Err(PlanesRejected(_)) if pipeline.test(&[Plane::new(&slot.buffer)]).is_err() => {
-                self.images.lock().is_refused = true;
+            Err(PlanesRejected(_)) if pipeline.test(&[Plane::new(buffer)]).is_err() => {
+                images.lock().is_refused = true;
                 discard()
             }
             presented => Ok(presented?),
         }
     }
 
-    /// Has the finisher see a released image through, and returns the fence that it will signal.
-    fn finish_later(&self, slot: &Arc<Slot>) -> Result<Fence, Error> {
-        let is_copied = matches!(slot.route, Route::Copied(_));
-        let pixels = is_copied.then(|| slot.buffer.pixels_later()).transpose()?;
+    /// A released image's fence. Where the driver gave none, the finisher will signal one.
+    fn fence_for(&self, slot: &Arc<Slot>, completion: Completion) -> Result<Option<Fence>, Error> {
+        let pixels = match (completion, &slot.route) {
+            (Completion::Exported(fence), _) => return Ok(fence),
+            (Completion::Unseen, Route::Copied(buffer, _)) => Some(buffer.pixels_later()?),
+            (Completion::Unseen, _) => None,
+        };
         let (fence, job) = (slot.signal.fence(), Job { slot: Arc::clone(slot), pixels });
-        if self.maker.pipeline.is_simulated() {
+        if self.pipeline.is_simulated() {
             // Counted time would outrun another thread, and stands still for this one.
             let limit = vline::now() + GPU_PATIENCE;
             job.run(|| limit);
         } else {
             self.finisher.add(job);
         }
-        Ok(fence)
+        Ok(Some(fence))
     }
 }

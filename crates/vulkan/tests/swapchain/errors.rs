@@ -7,7 +7,7 @@ use crate::support::spy::SPY;
 use crate::support::{Place, Rig};
 
 #[track_caller]
-fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
+pub fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(words), "{message}");
 }

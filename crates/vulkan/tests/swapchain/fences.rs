@@ -83,22 +83,16 @@ fn guest_counted_a_failed_fence_is_a_hang_at_once_and_is_never_shown() {
 
 #[test]
 #[ignore = "needs the guest kernel: run cargo xtask test"]
-fn guest_counted_no_fd_means_ready_and_a_failed_export_costs_one_image() {
+fn guest_counted_no_fd_means_ready_and_a_failed_export_costs_no_frame() {
     let (rig, swapchain) = warm_rig();
     let record = rig.shown(frame_with(&rig, &swapchain, None));
     assert_eq!(record.ready, record.presented);
 
     let objects = SPY.lock().objects;
-    let (frame, image) = (rig.pipeline.wait_origin().unwrap(), rig.acquire(&swapchain).unwrap());
+    let images = swapchain.images();
     SPY.lock().sync_fd = Some(Err(vk::Result::ERROR_TOO_MANY_OBJECTS));
-    // SAFETY: only this thread uses the queue.
-    let failure = unsafe { swapchain.present(frame, image, rig.renderer.queue, &[]) }.unwrap_err();
-    assert_eq!(failure.to_string(), "vkGetSemaphoreFdKHR failed with VK_ERROR_TOO_MANY_OBJECTS");
-    let (token, image) = (failure.frame.token(), rig.acquire(&swapchain).unwrap());
-    assert!(image.is_new());
-    rig.present(&swapchain, *failure.frame, image, &[]).unwrap();
-    rig.shown(token);
-    rig.frame(&swapchain, None);
+    (0..4).for_each(|_| _ = rig.shown(rig.frame(&swapchain, None)));
+    assert_eq!(images.iter().filter(|image| !swapchain.images().contains(image)).count(), 1);
     assert_eq!(SPY.lock().objects, objects);
 }
 

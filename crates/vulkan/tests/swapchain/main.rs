@@ -20,6 +20,7 @@ macro_rules! at {
     };
 }
 
+mod adopted;
 mod errors;
 mod example;
 mod fences;

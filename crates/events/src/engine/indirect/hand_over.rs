@@ -35,8 +35,13 @@ struct Plan {
 impl<S: Clone> Engine<S> {
     /// As [`present`](Self::present), for a frame that the program hands over itself, at its
     /// [`turn`](Self::turn).
-    pub fn present_by(&mut self, token: Token, now: Time) -> Result<Presented, InvalidArgument> {
-        let presented = self.present(token, Tearing::Never, now)?;
+    pub fn present_by(
+        &mut self,
+        token: Token,
+        tearing: Tearing,
+        now: Time,
+    ) -> Result<Presented, InvalidArgument> {
+        let presented = self.present(token, tearing, now)?;
         if let Some(frame) = self.frame_mut(token) {
             frame.presenter = Presenter::Program;
         }

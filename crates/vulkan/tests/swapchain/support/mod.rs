@@ -1,5 +1,6 @@
 //! A renderer, a display and a swapchain, put together for the tests and the benchmark.
 
+pub mod desktop;
 pub mod renderer;
 pub mod spy;
 
@@ -8,7 +9,7 @@ use vline::sim::{Monitor, Profile, Simulator};
 use vline::{
     Display, FrameRecord, Interval, Period, Pipeline, Presented, Schedule, Span, Token, Wait,
 };
-use vline_vulkan::{Config, Error, Image, Path, PathChoice, Semaphore, Swapchain};
+use vline_vulkan::{Adoption, Config, Error, Image, Path, PathChoice, Semaphore, Swapchain};
 
 use self::renderer::{Renderer, Validation};
 use self::spy::Spy;
@@ -24,6 +25,7 @@ pub enum Place {
     Virtual,
     VkmsCopy,
     VkmsDmaBuf,
+    Window,
 }
 
 pub fn mode((width, height): (u32, u32), hertz: f64) -> ModeChoice {
@@ -45,7 +47,7 @@ impl Rig {
     pub fn with(place: Place, validation: Validation, spy: Spy) -> Self {
         let profile = Profile::ideal().sized(SIZE.0, SIZE.1);
         let mut simulated = None;
-        let (renderer, display) = Renderer::new(validation, spy, || match place {
+        let rig = Self::on(place, validation, spy, || match place {
             Place::Simulator => {
                 let simulator = Simulator::new();
                 let (display, monitor) = simulator.display(profile);
@@ -56,12 +58,24 @@ impl Rig {
             Place::VkmsCopy | Place::VkmsDmaBuf => {
                 Display::open_output(&Device::open(VKMS).unwrap(), None, mode(SIZE, 60.0)).unwrap()
             }
+            Place::Window => unreachable!("a window needs a desktop"),
         });
-        let rig = Self { pipeline: Pipeline::new(display).unwrap(), renderer, place, simulated };
+        Self { simulated, ..rig }
+    }
+
+    pub fn on(
+        place: Place,
+        validation: Validation,
+        spy: Spy,
+        open: impl FnOnce() -> Display,
+    ) -> Self {
+        let (renderer, display) = Renderer::new(validation, spy, open);
+        let rig =
+            Self { pipeline: Pipeline::new(display).unwrap(), renderer, place, simulated: None };
         // A busy host can stall an emulated driver for longer than any GPU would take.
         rig.pipeline.set_hang_timeout(Span::from_secs(30)).unwrap();
         rig.set_period(1);
-        rig.pipeline.schedule_frame_event(Schedule::flip()).unwrap();
+        rig.pipeline.schedule_frame_event(Schedule::vblank()).unwrap();
         rig
     }
 
@@ -77,6 +91,12 @@ impl Rig {
 
     pub fn try_swapchain(&self, config: &Config) -> Result<Swapchain, Error> {
         self.renderer.swapchain(&self.pipeline, config)
+    }
+
+    pub fn adopt(&self, adoption: &Adoption<'_>) -> Result<Swapchain, Error> {
+        let Renderer { gpu, device, extensions, .. } = &self.renderer;
+        // SAFETY: it is a swapchain of this device's, or is refused before it is used.
+        unsafe { Swapchain::adopt(&self.pipeline, gpu, device.handle(), extensions, adoption) }
     }
 
     /// One that is on this place's path.
@@ -118,16 +138,24 @@ impl Rig {
         token
     }
 
-    /// Waits until a frame has been shown.
-    pub fn shown(&self, token: Token) -> FrameRecord {
-        for _ in 0..600 {
+    /// Waits until a frame has ended.
+    pub fn ended(&self, token: Token) -> FrameRecord {
+        let limit = self.pipeline.now() + Span::from_secs(60);
+        while self.pipeline.now() < limit {
             if let Some(record) = self.pipeline.frame_statistics(token).unwrap() {
-                assert!(record.shown().is_some(), "{record:?}");
                 return record;
             }
-            self.pause(Wait::flip().timeout(Span::from_millis(100)));
+            // A loss of the display ends the frame too.
+            drop(self.pipeline.wait_frame_event(Wait::vblank()));
         }
-        panic!("frame {token} was never shown");
+        panic!("frame {token} never ended");
+    }
+
+    /// Waits until a frame has been shown.
+    pub fn shown(&self, token: Token) -> FrameRecord {
+        let record = self.ended(token);
+        assert!(record.shown().is_some(), "{record:?}");
+        record
     }
 
     pub fn pause(&self, wait: Wait<'_>) {

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 
 use ash::ext::debug_utils;
-use ash::vk;
+use ash::{khr, vk};
 use parking_lot::{Mutex, MutexGuard};
 use vline::{Display, Pipeline};
 use vline_vulkan::{Config, Error, Gpu, Image, Queue, Semaphore, Swapchain};
@@ -30,6 +30,7 @@ pub enum Validation {
 }
 
 pub struct Renderer {
+    pub instance: &'static ash::Instance,
     pub gpu: Gpu,
     pub device: ash::Device,
     pub extensions: Vec<&'static CStr>,
@@ -56,7 +57,8 @@ impl Renderer {
         let gpu = unsafe { Gpu::for_display(spy::loader, instance.handle(), &display) }.unwrap();
 
         let extensions = gpu.device_extensions();
-        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let names: Vec<_> =
+            extensions.iter().chain([&khr::swapchain::NAME]).map(|name| name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let mut features = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
         let info = vk::DeviceCreateInfo::default()
@@ -70,7 +72,7 @@ impl Renderer {
             (queue, device.create_command_pool(&Default::default(), None).unwrap(), device)
         };
         let (semaphores, _turn) = (Mutex::default(), turn);
-        let renderer = Self { gpu, device, extensions, queue, pool, semaphores, _turn };
+        let renderer = Self { instance, gpu, device, extensions, queue, pool, semaphores, _turn };
         (renderer, display)
     }
 
@@ -157,20 +159,25 @@ impl Drop for Renderer {
     }
 }
 
-fn create_instance(validation: Validation) -> ash::Instance {
+pub fn entry() -> &'static ash::Entry {
     static ENTRY: OnceLock<ash::Entry> = OnceLock::new();
-    let entry = ENTRY.get_or_init(|| {
+    ENTRY.get_or_init(|| {
         // SAFETY: no driver is loaded yet to read the environment, and the loader is trusted.
         unsafe {
             std::env::set_var(LAYER_ENABLES.0, LAYER_ENABLES.1);
             ash::Entry::load().unwrap()
         }
-    });
+    })
+}
+
+fn create_instance(validation: Validation) -> ash::Instance {
+    let entry = entry();
     *spy::LOADER.lock() = Some(entry.static_fn().get_instance_proc_addr);
 
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
     let layers = Vec::from_iter((validation == Validation::On).then_some(LAYER.as_ptr()));
-    let extensions = [debug_utils::NAME.as_ptr()];
+    let extensions =
+        [debug_utils::NAME, khr::surface::NAME, khr::wayland_surface::NAME].map(CStr::as_ptr);
     let info = vk::InstanceCreateInfo::default()
         .application_info(&application)
         .enabled_layer_names(&layers)

@@ -25,9 +25,13 @@ pub struct Spy {
     pub sync_fd: Option<Result<Option<OwnedFd>, vk::Result>>,
     /// Submissions and waits find the device lost.
     pub lost: bool,
+    /// What acquires and presents of a `VkSwapchainKHR` return.
+    pub verdict: Option<vk::Result>,
 
     /// Objects created and not yet destroyed.
     pub objects: i64,
+    /// Calls of `vkQueuePresentKHR`.
+    pub presents: u32,
     /// All the aspects whose layouts were asked for.
     pub aspects: vk::ImageAspectFlags,
     /// The source and destination family of each image barrier.
@@ -136,6 +140,18 @@ fn wrap(name: &CStr, real: Command) -> Command {
         }
         c"vkQueueSubmit": fn(queue: Opaque, count: u32, batches: Opaque, fence: vk::Fence) -> vk::Result {
             in_driver(|| next(queue, count, batches, fence))
+        }
+        c"vkAcquireNextImageKHR":
+        fn(device: Opaque, swapchain: u64, nanos: u64, semaphore: u64, fence: u64, index: Opaque) -> vk::Result {
+            let verdict = SPY.lock().verdict;
+            let failure = verdict.filter(|verdict| verdict.as_raw() < 0);
+            failure.unwrap_or_else(|| next(device, swapchain, nanos, semaphore, fence, index))
+        }
+        c"vkQueuePresentKHR": fn(queue: Opaque, info: Opaque) -> vk::Result {
+            let result = next(queue, info);
+            let mut spy = SPY.lock();
+            spy.presents += 1;
+            spy.verdict.unwrap_or(result)
         }
         c"vkResetFences": fn(device: Opaque, count: u32, fences: Opaque) -> vk::Result {
             in_driver(|| next(device, count, fences))
