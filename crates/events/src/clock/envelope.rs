@@ -1,8 +1,8 @@
 //! Fits the clock to flip times that are late by an unknown amount, as NVIDIA's are.
 //!
 //! No sample is early, so the truth is the line that lies under all of them and closest to them:
-//! it runs along their lower convex hull. Its slope is taken across the middle half, as one edge
-//! of the hull can be short and steep.
+//! it runs along their lower convex hull. One edge of that can be short and steep, so the slope
+//! is taken across a standard deviation of the samples each way, which also bridges a pause.
 
 use std::collections::VecDeque;
 
@@ -14,9 +14,9 @@ use crate::{Span, Time};
 const WINDOW: usize = 128;
 /// A few samples can suggest any slope. Real rates are within this share of the mode's.
 const RATE_TOLERANCE: f64 = 0.002;
-/// The slope's error falls with the number of samples times the refreshes that they span. At this
-/// product, some 17 frames, it is as good a guide as the mode's rate.
-const EQUAL_EVIDENCE: f64 = 300.0;
+/// The slope's error falls with the number of samples times the refreshes that it is taken across.
+/// At this product, some 17 frames, it is as good a guide as the mode's rate.
+const EQUAL_EVIDENCE: f64 = 170.0;
 
 #[derive(Debug)]
 pub(super) struct Envelope {
@@ -60,14 +60,16 @@ impl Envelope {
             hull.push(point);
         }
         let nominal = self.nominal_nanos;
-        let quarter = self.samples.len() / 4;
-        let [from, to] = [quarter, self.samples.len() - 1 - quarter]
-            .map(|index| point_at(&hull, self.samples[index].0 - position));
-        let fitted = from
-            .zip(to)
+        let count = self.samples.len() as f64;
+        let offsets = || self.samples.iter().map(|&(at, _)| at - position);
+        let mean = offsets().sum::<f64>() / count;
+        let deviation = (offsets().map(|x| (x - mean).powi(2)).sum::<f64>() / count).sqrt();
+        let (from, to) = ((mean - deviation).max(hull[0].0), (mean + deviation).min(0.0));
+        let fitted = point_at(&hull, from)
+            .zip(point_at(&hull, to))
             .map_or(nominal, |(from, to)| slope(from, to))
             .clamp(nominal * (1.0 - RATE_TOLERANCE), nominal * (1.0 + RATE_TOLERANCE));
-        let evidence = self.samples.len() as f64 * hull[0].0.abs() / EQUAL_EVIDENCE;
+        let evidence = count * (to - from) / EQUAL_EVIDENCE;
         let period_nanos = fitted + (nominal - fitted) / (1.0 + evidence * evidence);
         let lowest = hull.iter().map(|(x, y)| y - x * period_nanos).fold(0.0, f64::min);
         *line = Line { position, time: timestamp + Span::from_nanos_f64(lowest), period_nanos };

@@ -69,6 +69,18 @@ fn a_few_late_flips_do_not_bend_the_rate() {
 }
 
 #[test]
+fn flips_on_both_sides_of_a_pause_give_the_rate_across_it() {
+    for seed in 0..200 {
+        let mut bench = Bench::new(ClockKind::Estimated, 0.0003, 0..=500, seed);
+        bench.feed(4, 1);
+        for stride in [60, 1, 1, 1] {
+            bench.feed(1, stride);
+            assert!(bench.error(1) < 550.0, "{}", bench.error(1));
+        }
+    }
+}
+
+#[test]
 fn repeats_and_two_outliers_are_ignored_and_the_third_moves_the_phase() {
     for kind in [ClockKind::Measured, ClockKind::Estimated] {
         let mut bench = Bench::new(kind, 0.0, 0..=0, 0);
