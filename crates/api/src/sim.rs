@@ -143,24 +143,25 @@ pub struct Picture {
 impl Monitor {
     /// Makes something go wrong from now on.
     pub fn inject(&self, fault: Fault) {
-        self.backend.state.lock().model.inject(fault, self.timebase.now());
+        self.backend.with(|state| state.model.inject(fault, self.timebase.now()));
     }
 
     /// What is on screen, if anything has been committed.
     pub fn picture(&self) -> Option<Picture> {
-        let mut state = self.backend.state.lock();
-        let vline_sim::Scanout { commit, since } = state.model.scanout(self.timebase.now())?;
-        let layers = state.layers_of(commit.id).to_vec();
-        Some(Picture { token: commit.frame, layers, since, kind: commit.kind })
+        self.backend.with(|state| {
+            let vline_sim::Scanout { commit, since } = state.model.scanout(self.timebase.now())?;
+            let layers = state.layers_of(commit.id).to_vec();
+            Some(Picture { token: commit.frame, layers, since, kind: commit.kind })
+        })
     }
 
     /// How many commits the driver has been given, refused ones included.
     pub fn commits(&self) -> u64 {
-        self.backend.state.lock().attempts
+        self.backend.with(|state| state.attempts)
     }
 
     /// The true time of the next refresh.
     pub fn next_refresh(&self) -> Time {
-        self.backend.state.lock().model.next_refresh(self.timebase.now())
+        self.backend.with(|state| state.model.next_refresh(self.timebase.now()))
     }
 }

@@ -2,7 +2,9 @@
 
 use crate::clock::{Clock, Position};
 use crate::margin::CommitMargin;
-use crate::{Capabilities, ClockKind, FittedInterval, Interval, RefreshMode, Span, Time, Timing};
+use crate::{
+    Capabilities, ClockKind, FittedInterval, Interval, RefreshMode, Span, Time, Timing, rounding,
+};
 
 /// Keeps rounding errors from moving a time that is on a scanline to the one before.
 const LINE_EPSILON: f64 = 0.01;
@@ -74,13 +76,14 @@ impl Grid {
     }
 
     /// I2, and P8 for variable refresh. After a change to a slower mode, one refresh is the least.
+    #[inline]
     pub fn fit(&self, interval: Interval) -> FittedInterval {
         let snapped = interval.snapped(self.timing.refresh).filter(|_| !self.is_variable());
         let refreshes = snapped.unwrap_or_else(|| {
             self.clock.refreshes_in(interval.stated(self.timing.refresh)).max(1.0)
         });
         let even = match self.mode {
-            RefreshMode::Fixed => refreshes == refreshes.round(),
+            RefreshMode::Fixed => refreshes == rounding::nearest(refreshes),
             RefreshMode::Variable => self.even_scan(refreshes).is_some(),
         };
         FittedInterval { length: self.clock.span_of(refreshes), refreshes, even }
@@ -123,7 +126,7 @@ impl Grid {
     /// The scanline `lead` before a target, rounded down (E3), and its time.
     pub fn scanline_before(&self, position: Position, lead: Span) -> (u32, Time) {
         let total = self.timing.total_lines.max(1);
-        let lines = (self.clock.refreshes_in(lead) * f64::from(total) - LINE_EPSILON).ceil();
+        let lines = rounding::up(self.clock.refreshes_in(lead) * f64::from(total) - LINE_EPSILON);
         let time = self.clock.time_at(self.refresh_for(position) - lines / f64::from(total));
         ((total - lines as u32 % total) % total, time)
     }

@@ -1,6 +1,6 @@
 //! The interval and period that a program asks for, and how they fit a display (I1, I2).
 
-use crate::{InvalidArgument, Span};
+use crate::{InvalidArgument, Span, rounding};
 
 /// How far an interval may be from a whole number of refreshes and still snap to it.
 const SNAP_TOLERANCE: f64 = 0.01;
@@ -69,12 +69,15 @@ impl Interval {
     }
 
     /// The whole number of refreshes that this interval snaps to, if any.
+    #[inline]
     pub(crate) fn snapped(self, refresh: Span) -> Option<f64> {
-        let length = self.stated(refresh);
-        let count = (length / refresh).round().max(1.0);
-        let whole = refresh.scaled(count);
-        let close = (length - whole).abs() <= whole.scaled(SNAP_TOLERANCE);
-        (close && !self.is_exact()).then_some(count)
+        let refreshes = match self.0 {
+            Length::OneRefresh => return Some(1.0),
+            Length::About(length) => length / refresh,
+            Length::Exactly(_) => return None,
+        };
+        let count = rounding::nearest(refreshes).max(1.0);
+        ((refreshes - count).abs() <= count * SNAP_TOLERANCE).then_some(count)
     }
 
     pub(crate) fn check(self, refresh: Span) -> Result<(), InvalidArgument> {

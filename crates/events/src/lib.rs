@@ -20,6 +20,7 @@ mod interval;
 mod margin;
 mod notice;
 mod record;
+mod rounding;
 mod settings;
 mod time;
 mod token;

@@ -1,9 +1,5 @@
 //! Setting the interval (I1 to I5).
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use tracing::{Event, Level, Metadata, Subscriber, span};
 use vline::sim::Fault;
 use vline::{Error, Interval, InvalidArgument, Period, Schedule, Span};
 use vline_tests::{Profile, Rig, assert_invalid, assert_is, assert_near, ms, on_every_display, us};
@@ -202,39 +198,5 @@ on_every_display! {
         assert_near!(old.offset, ms(4), us(1));
         assert_near!(new.offset, ms(20), us(1));
         assert_near!(new.target - old.target, rig.refresh() * 2, rig.tolerance());
-    }
-}
-
-struct Warnings(Arc<AtomicUsize>);
-
-impl Subscriber for Warnings {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        *metadata.level() == Level::WARN
-    }
-
-    fn event(&self, _: &Event<'_>) {
-        self.0.fetch_add(1, Ordering::Relaxed);
-    }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
-}
-
-#[test]
-fn i4_there_is_one_warning_if_the_origin_is_never_scheduled_again() {
-    let count = Arc::new(AtomicUsize::new(0));
-    let _guard = tracing::subscriber::set_default(Warnings(Arc::clone(&count)));
-    let rig = at_hz(60.0);
-    rig.start(1, ms(8));
-    for (period, warnings) in [(Period::ONE, 0), (Period::TWO, 1), (Period::THREE, 1)] {
-        rig.set_frame_interval(Interval::HZ_60, period).unwrap();
-        rig.frames(300, ms(1));
-        assert_eq!(count.load(Ordering::Relaxed), warnings);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 use parking_lot::Mutex;
 use vline_sim::{DisplayModel, Profile};
@@ -23,9 +24,14 @@ const BYTES_PER_PIXEL: u32 = 4;
 const LONGEST_SIDE: u32 = 16_384;
 
 #[derive(Clone, Debug)]
-pub(crate) struct ModelBackend {
+pub(crate) struct ModelBackend(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
     name: &'static str,
-    pub state: Arc<Mutex<ModelState>>,
+    state: Mutex<ModelState>,
+    /// The model's, kept where it can be read without the lock.
+    next_fact: AtomicI64,
 }
 
 #[derive(Debug)]
@@ -45,19 +51,30 @@ impl ModelState {
 impl ModelBackend {
     pub fn new(name: &'static str, profile: Profile, now: Time) -> Self {
         let model = DisplayModel::new(profile, now);
-        let state = ModelState { model, attempts: 0, commits: Default::default() };
-        Self { name, state: Arc::new(Mutex::new(state)) }
+        let next_fact = AtomicI64::new(model.next_fact().as_nanos());
+        let state = Mutex::new(ModelState { model, attempts: 0, commits: Default::default() });
+        Self(Arc::new(Inner { name, state, next_fact }))
+    }
+
+    pub fn with<T>(&self, action: impl FnOnce(&mut ModelState) -> T) -> T {
+        let mut state = self.0.state.lock();
+        let result = action(&mut state);
+        self.0.next_fact.store(state.model.next_fact().as_nanos(), Ordering::Relaxed);
+        result
+    }
+
+    fn profile(&self) -> Profile {
+        self.with(|state| state.model.profile().clone())
     }
 }
 
 impl Backend for ModelBackend {
     fn info(&self) -> DisplayInfo {
-        let state = self.state.lock();
-        let profile = state.model.profile();
+        let profile = self.profile();
         let formats =
             FORMATS.map(|format| PlaneFormat { format, modifiers: vec![Modifier::Linear] });
         DisplayInfo {
-            name: self.name.into(),
+            name: self.0.name.into(),
             driver: profile.driver.into(),
             device: None,
             size: (profile.width, profile.timing.visible_lines),
@@ -71,34 +88,35 @@ impl Backend for ModelBackend {
     }
 
     fn next_fact(&self) -> Time {
-        self.state.lock().model.next_fact()
+        Time::from_nanos(self.0.next_fact.load(Ordering::Relaxed))
     }
 
     fn poll_fact(&self, now: Time) -> Option<Fact> {
-        self.state.lock().model.poll_fact(now)
+        (self.next_fact() <= now).then(|| self.with(|state| state.model.poll_fact(now)))?
     }
 
     fn set_watching(&self, watching: bool, now: Time) {
-        self.state.lock().model.want_vblanks(watching, now);
+        self.with(|state| state.model.want_vblanks(watching, now));
     }
 
     fn test(&self, layers: &[Layer]) -> Result<(), Error> {
         let scaled = |Layer { source, destination, .. }: &Layer| {
             (source.width, source.height) != (destination.width, destination.height)
         };
-        if !self.state.lock().model.profile().scaling && layers.iter().any(scaled) {
+        if !self.profile().scaling && layers.iter().any(scaled) {
             return Err(Error::PlanesRejected("it cannot scale; make both sizes the same".into()));
         }
         Ok(())
     }
 
     fn commit(&self, commit: Commit, layers: &[Layer], now: Time) -> Result<FlipKind, Refusal> {
-        let mut state = self.state.lock();
-        state.attempts += 1;
-        let kind = state.model.commit(commit, now)?;
-        state.commits.swap(0, 1);
-        state.commits[1] = (commit.id, layers.iter().cloned().collect());
-        Ok(kind)
+        self.with(|state| {
+            state.attempts += 1;
+            let kind = state.model.commit(commit, now)?;
+            state.commits.swap(0, 1);
+            state.commits[1] = (commit.id, layers.iter().cloned().collect());
+            Ok(kind)
+        })
     }
 
     fn after_present(&self, commit: Commit, now: Time) -> Result<(), Refusal> {
@@ -120,19 +138,18 @@ impl Backend for ModelBackend {
     }
 
     fn check_mode(&self, choice: ModeChoice) -> Result<(), Error> {
-        in_mode(self.state.lock().model.profile().clone(), choice).map(drop)
+        in_mode(self.profile(), choice).map(drop)
     }
 
     fn set_mode(&self, choice: ModeChoice, now: Time) -> Result<(), Error> {
-        let model = &mut self.state.lock().model;
-        let profile = in_mode(model.profile().clone(), choice)?;
-        model.set_mode(profile.width, profile.timing, model.refresh_mode(), now);
+        let Profile { width, timing, .. } = in_mode(self.profile(), choice)?;
+        self.with(|state| state.model.set_mode(width, timing, state.model.refresh_mode(), now));
         Ok(())
     }
 
     fn set_refresh_mode(&self, mode: RefreshMode, now: Time) -> Result<(), Error> {
-        let model = &mut self.state.lock().model;
-        model.set_mode(model.profile().width, model.profile().timing, mode, now);
+        let Profile { width, timing, .. } = self.profile();
+        self.with(|state| state.model.set_mode(width, timing, mode, now));
         Ok(())
     }
 }

@@ -1,15 +1,12 @@
 //! Writing the log from a thread of its own.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 
-use nix::sys::signal::SigSet;
-
 use super::{Error, Writer};
-use crate::{Pipeline, Span};
+use crate::{Event, Pipeline, Reset, Span};
 
 /// The pipeline keeps 512 records, which at 1000 Hz is twice this.
 const LONGEST_REST: Span = Span::from_millis(250);
@@ -21,7 +18,7 @@ const LONGEST_REST: Span = Span::from_millis(250);
 #[derive(Debug)]
 #[must_use = "dropping a log ends it"]
 pub struct FrameLog {
-    stop: Sender<()>,
+    stop: Event,
     thread: Option<JoinHandle<Result<(), Error>>>,
 }
 
@@ -39,13 +36,12 @@ impl FrameLog {
     pub fn start(pipeline: &Pipeline, output: impl Write + Send + 'static) -> Result<Self, Error> {
         check_clock(pipeline)?;
         let writer = Writer::joining(output, pipeline)?;
-        let (pipeline, (stop, stopped)) = (pipeline.clone(), mpsc::channel());
-        let body = move || {
-            // The program's signals are for its own threads, and a closed pipe is only an error.
-            SigSet::all().thread_block().map_err(|errno| Error::Thread(errno.into()))?;
+        let stop = Event::new(Reset::Manual).map_err(thread_error)?;
+        let (pipeline, stopped) = (pipeline.clone(), stop.clone());
+        // With SIGPIPE blocked too, a closed pipe is only an error.
+        let thread = vline_kms::spawn_without_signals("vline-log", move || {
             follow(&pipeline, writer, &stopped)
-        };
-        let thread = thread::Builder::new().name("vline-log".into()).spawn(body);
+        });
         Ok(Self { stop, thread: Some(thread.map_err(Error::Thread)?) })
     }
 
@@ -61,8 +57,7 @@ impl FrameLog {
     }
 
     fn join(&mut self) -> thread::Result<Result<(), Error>> {
-        // This fails only if the thread has ended already.
-        let _ = self.stop.send(());
+        self.stop.set();
         self.thread.take().map_or(Ok(Ok(())), JoinHandle::join)
     }
 }
@@ -77,14 +72,15 @@ fn check_clock(pipeline: &Pipeline) -> Result<(), Error> {
     if pipeline.display().timebase.is_counted() { Err(Error::Simulator) } else { Ok(()) }
 }
 
-fn follow(
-    pipeline: &Pipeline,
-    mut writer: Writer<impl Write>,
-    stop: &Receiver<()>,
-) -> Result<(), Error> {
-    while stop.recv_timeout(rest(pipeline).to_duration()) == Err(RecvTimeoutError::Timeout) {
+fn thread_error(cause: crate::Error) -> Error {
+    Error::Thread(io::Error::other(cause))
+}
+
+fn follow(pipeline: &Pipeline, mut writer: Writer<impl Write>, stop: &Event) -> Result<(), Error> {
+    while !stop.wait(rest(pipeline)).map_err(thread_error)? {
         writer.catch_up(pipeline)?;
         writer.flush()?;
+        pipeline.sleep_while_idle(stop).map_err(thread_error)?;
     }
     writer.catch_up(pipeline)?;
     writer.finish().map(drop)

@@ -41,8 +41,8 @@ pub enum Error {
         /// The system's answer.
         cause: io::Error,
     },
-    /// The log's thread could not be started.
-    #[error("cannot start the frame log's thread: {0}")]
+    /// The log's thread could not be started, or could not wait.
+    #[error("cannot run the frame log's thread: {0}")]
     Thread(io::Error),
     /// The output failed, and the log ends there.
     #[error("cannot write the frame log: {0}")]

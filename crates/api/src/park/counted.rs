@@ -20,6 +20,12 @@ const DEADLOCK_AFTER: Span = Span::from_secs(60);
 
 thread_local! {
     static CURRENT: RefCell<Weak<Scheduler>> = const { RefCell::new(Weak::new()) };
+    /// `thread::current` counts a reference each time.
+    static ID: ThreadId = thread::current().id();
+}
+
+fn own_id() -> ThreadId {
+    ID.with(|id| *id)
 }
 
 /// What would have a thread of its own on the real clock.
@@ -66,7 +72,7 @@ impl Scheduler {
     /// A scheduler in which the calling thread is running.
     pub fn new() -> Arc<Self> {
         let threads = Threads {
-            running: Some(Member::new(thread::current().id())),
+            running: Some(Member::new(own_id())),
             parked: VecDeque::with_capacity(16),
             services: Vec::new(),
             deadlocked: false,
@@ -96,12 +102,12 @@ impl Scheduler {
 
     pub fn waker(&self) -> Result<Waker, Error> {
         let threads = self.threads.lock();
-        let member = threads.running_as(thread::current().id()).ok_or(Error::ForeignThread)?;
+        let member = threads.running_as(own_id()).ok_or(Error::ForeignThread)?;
         Ok(member.waker.clone())
     }
 
     pub fn park(&self, until: Time) -> Result<(), Error> {
-        let id = thread::current().id();
+        let id = own_id();
         let mut threads = self.threads.lock();
         let member =
             threads.running.take_if(|member| member.id == id).ok_or(Error::ForeignThread)?;
@@ -119,7 +125,7 @@ impl Scheduler {
         let scheduler = Arc::clone(self);
         let handle = thread::spawn(move || {
             CURRENT.set(Arc::downgrade(&scheduler));
-            scheduler.await_turn(&mut scheduler.threads.lock(), thread::current().id());
+            scheduler.await_turn(&mut scheduler.threads.lock(), own_id());
             let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(body));
             let mut threads = scheduler.threads.lock();
             threads.running = None;

@@ -1,6 +1,6 @@
 //! When the passing of time alone will next change something. Until then a lock costs nothing more.
 
-use super::shared::Locked;
+use super::locked::Locked;
 use crate::Time;
 
 /// Each is [`Time::NEVER`] if there is none to come.

@@ -3,6 +3,7 @@
 mod agenda;
 mod control;
 mod frame;
+mod locked;
 mod present;
 mod present_by;
 mod queue;

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 
+use super::locked::Locked;
 use super::queue::QueuedFrame;
-use super::shared::Locked;
 use super::sleepers::Goal;
 use super::{Frame, Pipeline};
 use crate::buffer::Layout;

@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use vline_events::Outlook;
 
 use super::Pipeline;
-use super::shared::Locked;
+use super::locked::Locked;
 use crate::{Error, Event, EventType, GpuHang, Reset, Time};
 
 /// The failures that waits have reported. Each makes an fd readable only until then, so that an

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use nix::sys::resource::{Resource, getrlimit};
-use nix::sys::signal::{SigSet, SigmaskHow};
 
 use super::shared::Shared;
 use super::sleepers::Goal;
@@ -33,13 +32,8 @@ impl ServiceThread {
             return Ok(None);
         }
         let served = Arc::clone(shared);
-        // The thread inherits this mask, so that the program's signals go to its own threads.
-        let mask = SigSet::all()
-            .thread_swap_mask(SigmaskHow::SIG_BLOCK)
-            .map_err(Error::os("block signals"))?;
-        let spawned = thread::Builder::new().name("vline".into()).spawn(move || serve(&served));
-        mask.thread_set_mask().map_err(Error::os("unblock signals"))?;
-        let handle = spawned.map_err(Error::os("start the service thread"))?;
+        let handle = vline_kms::spawn_without_signals("vline", move || serve(&served))
+            .map_err(Error::os("start the service thread"))?;
         let is_realtime = make_realtime(&handle);
         Ok(Some(Self { shared: Arc::clone(shared), handle: Some(handle), is_realtime }))
     }

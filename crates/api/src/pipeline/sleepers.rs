@@ -3,7 +3,7 @@
 use vline_events::{Outlook, Turn};
 
 use super::agenda::Agenda;
-use super::shared::Locked;
+use super::locked::Locked;
 use crate::park::{Alarm, Waker};
 use crate::{Buffer, EventType, Loss, Span, Time, Token, Unavailable};
 
@@ -97,8 +97,11 @@ impl Locked<'_> {
 
     /// How many other threads have waited longer for an origin.
     pub fn ahead_of(&self, goal: &EventGoal) -> i64 {
-        let earlier = |sleeper: &&Sleeper| matches!(sleeper.goal, Goal::Event(other) if other.turn.is_some() && other.turn < goal.turn);
-        self.sleepers.iter().filter(earlier).count() as i64
+        let turns = self.sleepers.iter().filter_map(|sleeper| match sleeper.goal {
+            Goal::Event(other) => other.turn,
+            _ => None,
+        });
+        turns.filter(|&turn| Some(turn) < goal.turn).count() as i64
     }
 
     /// Shortly before the origin that comes `count` after the one that is `due`.

@@ -1,7 +1,11 @@
 //! Frames' records.
 
+use std::os::fd::AsFd;
+
 use super::Pipeline;
-use crate::{Cursor, Error, FrameRecord, Time, Token};
+use super::sleepers::Goal;
+use crate::park::Alarm;
+use crate::{Cursor, Error, Event, FrameRecord, Time, Token};
 
 impl Pipeline {
     /// A frame's record, or `None` until it has been shown or given up. This never waits for that.
@@ -15,6 +19,15 @@ impl Pipeline {
     /// The record of the next frame to have ended after `cursor`, which moves past it.
     pub fn next_record(&self, cursor: &mut Cursor) -> Option<FrameRecord> {
         self.shared.lock().engine.next_record(cursor).cloned()
+    }
+
+    /// Lets a reader of records sleep while no frame can end, or until `stop` is set.
+    pub(crate) fn sleep_while_idle(&self, stop: &Event) -> Result<(), Error> {
+        let mut locked = self.shared.lock();
+        if locked.engine.is_blanking() || locked.alarm_for(&Goal::Available) != Alarm::NEVER {
+            return Ok(());
+        }
+        locked.sleep(&Goal::Available, Alarm::NEVER, &[stop.as_fd()])
     }
 
     /// Names this moment in a frame's record, within the limits of [`Marker`](crate::Marker).

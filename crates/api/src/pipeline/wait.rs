@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use vline_events::Outlook;
 
-use super::shared::Locked;
+use super::locked::Locked;
 use super::sleepers::{EventGoal, Goal};
 use super::{Frame, Pipeline};
 use crate::event::Watch;

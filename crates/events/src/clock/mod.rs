@@ -12,7 +12,7 @@ use std::ops::{Add, Sub};
 
 use self::envelope::Envelope;
 use self::tracker::Tracker;
-use crate::{Span, Time};
+use crate::{Span, Time, rounding};
 
 /// So many timestamps in a row off the phase mean that the phase itself has moved.
 const OUTLIERS_TO_RELOCK: u8 = 3;
@@ -52,15 +52,15 @@ pub(crate) struct Position(pub f64);
 
 impl Position {
     pub fn nearest_refresh(self) -> Self {
-        Self((self.0 + TIE_BREAK).round())
+        Self(rounding::nearest(self.0 + TIE_BREAK))
     }
 
     pub fn next_refresh(self) -> Self {
-        Self(self.0.ceil())
+        Self(rounding::up(self.0))
     }
 
     pub fn last_refresh(self) -> Self {
-        Self(self.0.floor())
+        Self(rounding::down(self.0))
     }
 
     pub fn max(self, other: Self) -> Self {

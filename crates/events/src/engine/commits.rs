@@ -91,7 +91,7 @@ impl<S: Clone> Engine<S> {
         self.screen.next_id += 1;
         let commit = Commit { id: CommitId(self.screen.next_id), frame: plan.frame, kind };
         let mut in_time = false;
-        if let Some(frame) = self.frames.front_mut().filter(|f| Some(f.token()) == plan.frame) {
+        if let Some(frame) = self.frames.first_mut().filter(|f| Some(f.token()) == plan.frame) {
             frame.stage = Stage::Committed;
             frame.record.committed = Some(now);
             // A commit that is held until its very moment is in time if its frame was.
@@ -173,7 +173,7 @@ impl<S: Clone> Engine<S> {
             let aim = self.grid.first_blanking_after(now);
             Plan { frame: None, at: now, aim, kind: FlipKind::Synchronized }
         } else {
-            let front = self.frames.front().filter(|frame| frame.hold != Hold::Early);
+            let front = self.frames.first().filter(|frame| frame.hold != Hold::Early);
             let next = front.and_then(|frame| match frame.stage {
                 Stage::Ready(ready) => Some(self.plan_frame(frame, ready, now)),
                 _ => None,

@@ -6,6 +6,7 @@ use crate::clock::Position;
 use crate::frame::Hold;
 use crate::{
     ClockKind, CommitId, EventType, FlipKind, Notice, Outcome, RefreshMode, Shown, Span, Time,
+    rounding,
 };
 
 const LEAST_FLIP_TIMEOUT: Span = Span::from_millis(100);
@@ -131,7 +132,11 @@ impl<S: Clone> Engine<S> {
 
     fn repeats(&self, position: Position, step: f64) -> u32 {
         let extra = self.screen.last_shown.map_or(0.0, |last| (position - last) / step - 1.0);
-        let repeats = if self.grid.is_variable() { extra.round() } else { (extra - JITTER).ceil() };
+        let repeats = if self.grid.is_variable() {
+            rounding::nearest(extra)
+        } else {
+            rounding::up(extra - JITTER)
+        };
         repeats as u32
     }
 

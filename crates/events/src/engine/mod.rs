@@ -62,7 +62,7 @@ pub struct Engine<S> {
     screen: Screen,
     indirect: Indirect,
     /// Every frame that has not ended, in token order.
-    frames: VecDeque<Frame>,
+    frames: Vec<Frame>,
     next_token: Token,
     hang_timeout: Span,
     usual: UsualTimes,
@@ -84,7 +84,7 @@ impl<S: Clone> Engine<S> {
             notifications: Notifications::default(),
             screen: Screen::default(),
             indirect: Indirect::new(timing.refresh),
-            frames: VecDeque::with_capacity(16),
+            frames: Vec::with_capacity(16),
             next_token,
             hang_timeout: Span::from_secs(2),
             usual: UsualTimes::default(),
@@ -180,7 +180,7 @@ impl<S: Clone> Engine<S> {
 
     /// The one way in which a frame ends.
     fn end(&mut self, index: usize, outcome: Outcome) {
-        let Some(Frame { mut record, stage, .. }) = self.frames.remove(index) else { return };
+        let Frame { mut record, stage, .. } = self.frames.remove(index);
         match stage {
             Stage::Rendering(_) => {}
             Stage::Committed => self.screen.holding.push(record.token),

@@ -7,6 +7,7 @@ use crate::clock::Position;
 use crate::frame::{Frame, Hold, Slot};
 use crate::{
     EventType, GivenUp, MAX_EARLY_TOKENS, Origin, Outcome, Period, Span, Ticket, Time, Token,
+    rounding,
 };
 
 /// How long after its target an unpresented token stops holding up the others.
@@ -22,6 +23,8 @@ pub(super) struct Origins {
     pub last_target: Option<Position>,
     /// Signalled and not yet claimed, oldest first.
     pub unclaimed: ArrayVec<Slot, { Period::MAX.get() }>,
+    /// When the next origin is due, as of the last advance. It is asked for far more often.
+    due: Option<Time>,
     /// The next origin was found due and had to wait.
     withheld: bool,
     /// When the next origin is due, if nothing was then going to withhold it. It counts as
@@ -37,9 +40,9 @@ impl Origins {
 }
 
 impl<S: Clone> Engine<S> {
-    /// When the next origin is due. It may then still be withheld.
+    /// When the next origin is due, as of the last advance. It may then still be withheld.
     pub fn next_origin(&self) -> Option<Time> {
-        Some(self.next_slot()?.origin.due)
+        self.origins.due
     }
 
     /// Gives out a token for the oldest unclaimed origin, if there is room in flight.
@@ -79,7 +82,7 @@ impl<S: Clone> Engine<S> {
             self.serve_early_tokens(now);
             let unhindered = self.origins.unhindered.take();
             let Some(mut slot) = self.next_slot() else { return };
-            let due = slot.origin.due;
+            let due = *self.origins.due.insert(slot.origin.due);
             if due > now {
                 self.origins.withheld = false;
                 self.origins.unhindered = (!self.must_withhold(due)).then_some(due);
@@ -166,7 +169,7 @@ impl<S: Clone> Engine<S> {
     /// The first target, from `slot`'s on, whose deadline has not passed.
     fn first_reachable(&self, slot: Slot, now: Time) -> Position {
         let behind = (self.grid.clock.position_at(now) - slot.target) / slot.step;
-        let mut target = slot.target + behind.floor().max(0.0) * slot.step;
+        let mut target = slot.target + rounding::down(behind).max(0.0) * slot.step;
         while self.grid.deadline(target) < now {
             target = target + slot.step;
         }
@@ -202,7 +205,7 @@ impl<S: Clone> Engine<S> {
         let ticket = frame.ticket();
         tracing::trace!(token = ticket.token.serial(), target = ticket.target.as_nanos(), "origin");
         self.next_token = self.next_token.next();
-        self.frames.push_back(frame);
+        self.frames.push(frame);
         ticket
     }
 

@@ -47,7 +47,7 @@ impl<S: Clone> Engine<S> {
         if !self.grid.is_variable() || !self.is_running() {
             return None;
         }
-        let next = match self.frames.front() {
+        let next = match self.frames.first() {
             Some(frame) => frame.slot.target,
             None => self.screen.last_shown? + self.frame_interval()?.0.refreshes,
         };
