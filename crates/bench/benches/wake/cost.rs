@@ -5,7 +5,7 @@ use std::thread;
 use anyhow::Result;
 use nix::sys::resource::{UsageWho, getrusage};
 use vline::log::FrameLog;
-use vline::{Span, now};
+use vline::{Interval, Period, Schedule, Span, now};
 use vline_bench::{cpu_time, quantile};
 
 use crate::nanosleep;
@@ -16,6 +16,9 @@ const FRAMES: i64 = 1200;
 pub fn print() -> Result<()> {
     let output = Output::new(240.0, Shape::Plain)?;
     let pipeline = &output.pipeline;
+    // An origin just before a refresh, so that the service thread wakes once for both.
+    let interval = pipeline.set_frame_interval(Interval::REFRESH, Period::TWO)?.length;
+    pipeline.schedule_frame_event(Schedule::origin(interval - Span::from_micros(500)))?;
     pipeline.resume();
     output.present(pipeline.wait_origin()?)?;
 
@@ -28,7 +31,7 @@ pub fn print() -> Result<()> {
         calls.push(now() - start);
     }
     let total = (cpu_time() - cpu) / FRAMES;
-    let (interval, log) = (pipeline.refresh(), FrameLog::start(pipeline, std::io::sink())?);
+    let log = FrameLog::start(pipeline, std::io::sink())?;
     pipeline.suspend()?;
 
     let cpu = cpu_time();
