@@ -22,7 +22,7 @@ fn main() -> Result<()> {
         }
         None => println!("{CAPTURES} names no folder of captures, so all loads are synthetic."),
     }
-    print_tables(&Set::tuned())?;
+    print_tables(&Set::familiar())?;
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").canonicalize()?;
     report(&Set::held_out(), &docs.join("automatic-origin.svg"))
 }

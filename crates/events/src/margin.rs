@@ -6,11 +6,16 @@ const LEAST: Span = Span::from_micros(50);
 /// A miss raises the margin by half. Hits take that back over about 3,000 frames, so probing for
 /// a shorter margin costs about one frame in as many.
 const RAISE: f64 = 1.5;
-const DECAY: f64 = 1.0 - 1.0 / 8192.0;
+const DECAY: f64 = 1.0 / 8192.0;
+/// Misses in a row with the same room, to this share, have found what commits need. Each doubles
+/// the time to the next, so many times at most.
+const SAME_ROOM: f64 = 0.1;
+const MOST_DOUBLINGS: u32 = 5;
 /// A commit with this much more room than the margin is no proof that a shorter one would do.
 const UNINFORMATIVE: Span = Span::from_millis(2);
-/// A probe takes this much off the assumed margin each frame, down to the quickest likely commit.
+/// A probe takes this much off the assumed margin each frame.
 const PROBE: f64 = 0.98;
+/// Only a commit that was seen to need less takes the margin under this.
 const QUICKEST_LIKELY: Span = Span::from_micros(120);
 
 #[derive(Debug)]
@@ -20,11 +25,14 @@ pub(crate) struct CommitMargin {
     most: Span,
     /// The room that the latest miss had. One lucky hit does not take the margin under it.
     missed_with: Span,
+    /// The room of the latest miss that raised the margin, and how many before it had the same.
+    wall: (Span, u32),
 }
 
 impl CommitMargin {
     pub fn new(assumed: Span, most: Span) -> Self {
-        Self { margin: assumed.min(most), assumed, most, missed_with: Span::ZERO }
+        let (missed_with, wall) = Default::default();
+        Self { margin: assumed.min(most), assumed, most, missed_with, wall }
     }
 
     pub fn get(&self) -> Span {
@@ -33,16 +41,15 @@ impl CommitMargin {
 
     /// A frame that was ready `room` before blanking made its refresh.
     pub fn hit(&mut self, room: Span) {
-        if room > self.margin + UNINFORMATIVE {
+        let (decay, floor) = match room > self.margin + UNINFORMATIVE {
             // Without this, rare hiccups would ratchet the margin up for good.
-            self.set(self.margin.scaled(DECAY).max(self.assumed.min(self.margin)));
-            self.missed_with = self.missed_with.scaled(DECAY);
-            return;
-        }
+            true => (DECAY, self.assumed),
+            false => (DECAY / f64::from(1 << self.wall.1), QUICKEST_LIKELY),
+        };
         let proven = room.max(self.missed_with.scaled(RAISE));
-        let excess = (self.margin - proven).max(Span::ZERO);
-        self.missed_with = self.missed_with.scaled(DECAY);
-        self.set((self.margin - excess / 4).scaled(DECAY));
+        let margin = self.margin - (self.margin - proven).max(Span::ZERO) / 4;
+        self.set(margin.scaled(1.0 - decay).max(floor.min(margin)));
+        self.missed_with = self.missed_with.scaled(1.0 - decay);
     }
 
     /// A frame that was ready `room` before blanking missed its refresh.
@@ -54,6 +61,9 @@ impl CommitMargin {
         // With far more room it was a hiccup, which may only nudge the margin.
         self.missed_with = self.missed_with.max(room.min(self.margin));
         if room >= self.margin {
+            let (wall, doublings) = self.wall;
+            let same = (room - wall).abs() <= wall.scaled(SAME_ROOM);
+            self.wall = (room, if same { MOST_DOUBLINGS.min(doublings + 1) } else { 0 });
             self.set(self.margin.scaled(RAISE));
         }
     }
@@ -94,16 +104,22 @@ mod tests {
 
     #[test]
     fn it_settles_just_above_what_commits_need_and_seldom_misses() {
-        for needed in [100, 700, 3_000].map(Span::from_micros) {
+        for needed in [300, 700, 3_000].map(Span::from_micros) {
             let mut margin = CommitMargin::new(ASSUMED, MOST);
-            assert!(misses(&mut margin, needed) <= 15);
+            assert!(misses(&mut margin, needed) <= 9);
+            assert!(misses(&mut margin, needed) <= 1);
             assert!((needed..=needed.scaled(RAISE)).contains(&margin.get()), "{margin:?}");
         }
     }
 
     #[test]
+    fn quick_commits_never_miss() {
+        assert_eq!(misses(&mut CommitMargin::new(ASSUMED, MOST), Span::from_micros(100)), 0);
+    }
+
+    #[test]
     fn it_stays_within_its_bounds() {
-        for (needed, bound) in [(Span::ZERO, LEAST), (MOST * 2, MOST)] {
+        for (needed, bound) in [(Span::ZERO, QUICKEST_LIKELY), (MOST * 2, MOST)] {
             let mut margin = CommitMargin::new(ASSUMED, MOST);
             misses(&mut margin, needed);
             assert_eq!(margin.get(), bound);

@@ -5,10 +5,19 @@ use std::iter::repeat_n;
 use fastrand::Rng;
 use vline::{
     EventType, FrameRecord, Interval, InvalidArgument, MissBudget, Period, Placement, Schedule,
+    Span,
 };
 use vline_tests::{Profile, Rig, assert_near, invalid, ms, us};
 
 use crate::game::{Game, WARM_UP, assert_paced, lead, mean, noisy, repeat_percent, repeats};
+
+/// The repeats in per cent, and the latency, of a load with an exponential tail.
+fn with_budget(percent: f64) -> (f64, Span) {
+    let (game, mut rng) = (Game::at_hz(60.0), Rng::with_seed(3));
+    game.set_miss_budget(MissBudget::from_percent(percent).unwrap());
+    let records = game.play((0..30_000).map(|_| (3.0 - (1.0 - rng.f64()).ln(), 2.0)));
+    (repeat_percent(&records), mean(&records, FrameRecord::latency))
+}
 
 #[test]
 fn a_budget_is_a_percentage_in_range() {
@@ -29,15 +38,18 @@ fn only_the_origin_and_the_latch_can_be_automatic() {
 
 #[test]
 fn a_larger_budget_is_mostly_spent_and_buys_latency() {
-    let latencies = [0.2, 1.0, 5.0, 20.0].map(|percent| {
-        let (game, mut rng) = (Game::at_hz(60.0), Rng::with_seed(3));
-        game.set_miss_budget(MissBudget::from_percent(percent).unwrap());
-        let records = game.play((0..30_000).map(|_| (3.0 - (1.0 - rng.f64()).ln(), 2.0)));
-        let spent = repeat_percent(&records) / percent;
-        assert!((0.5..=1.0).contains(&spent), "{spent} of {percent} %");
-        mean(&records, FrameRecord::latency)
+    let latencies = [0.2, 1.0, 5.0].map(|percent| {
+        let (spent, latency) = with_budget(percent);
+        assert!((0.5..=1.0).contains(&(spent / percent)), "{spent} of {percent} %");
+        latency
     });
     assert!(latencies.is_sorted_by(|a, b| a > b), "{latencies:?}");
+}
+
+#[test]
+fn repeats_that_would_buy_no_latency_are_left_unspent() {
+    let (spent, latency) = with_budget(MissBudget::MAX_PERCENT);
+    assert!(spent < 20.0 && latency < with_budget(1.0).1, "{spent} % at {latency}");
 }
 
 #[test]

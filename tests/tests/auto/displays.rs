@@ -43,7 +43,10 @@ fn a_compositor_that_needs_much_of_a_refresh_is_allowed_for() {
         if latch {
             game = game.with_latch(Schedule::latch_auto());
         }
-        let records = &game.play(noisy(10_000, (3.0, 3.0), 0.5))[WARM_UP..];
+        let mut records = game.play(noisy(10_000, (3.0, 3.0), 0.5));
+        // A compositor drops a late frame for the next, which then counts the repeat.
+        records.retain(|record| record.shown().is_some());
+        let records = &records[WARM_UP..];
         let (percent, age) = (repeat_percent(records), mean(records, FrameRecord::input_age));
         let most = ms(commit + if latch { 7.0 } else { 10.0 });
         assert!(percent <= BUDGET && age < most, "{commit} ms: {percent} % at {age}");

@@ -88,11 +88,6 @@ fn the_lead_widens_after_idling_and_then_settles() {
         for pause in 0..5 {
             game.sleep(Span::from_secs(2) + ms(3) * pause);
             let records = game.play(gpu(4.0, 1.0 / 3.0));
-            if pause == 0 {
-                for r in records.iter().take(130).step_by(3) {
-                    eprint!("{:.1} ", lead(r).as_millis_f64())
-                }
-            }
             assert!(lead(&records[0]) > usual * 2);
             assert_eq!(repeats(&records[1..]), 0);
             assert_eq!(records[0].shown().unwrap().late, None);
@@ -107,9 +102,6 @@ fn the_lead_widens_after_idling_and_then_settles() {
 fn times_that_alternate_get_a_steady_lead() {
     each_way(90.0, |game, work| {
         let records = game.play([3.0, 11.0].repeat(2000).into_iter().map(work));
-        for r in records.chunks(100) {
-            eprint!("{:.1}/{:.1} ", lead(&r[0]).as_millis_f64(), lead(&r[1]).as_millis_f64())
-        }
         assert_eq!(repeats(&records), 0);
         for second in records[WARM_UP * 3..].chunks(90) {
             assert!(swing(second) < ms(1.5), "{}", swing(second));

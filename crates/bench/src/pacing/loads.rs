@@ -38,14 +38,14 @@ pub(super) enum Pacer {
 }
 
 impl Set {
-    /// Synthetic loads among those that the controller's constants were fitted to.
-    pub fn tuned() -> Self {
-        Self::synthetic("Synthetic loads that were tuned on", &Shape::TUNED, 0..2)
+    /// New draws of shapes that the controller's constants were fitted to.
+    pub fn familiar() -> Self {
+        Self::synthetic("Synthetic loads of shapes that were tuned on", &Shape::TUNED, 200..201)
     }
 
-    /// Synthetic loads of other shapes and seeds.
+    /// Synthetic loads of other shapes.
     pub fn held_out() -> Self {
-        Self::synthetic("Synthetic loads that were held out", &Shape::HELD_OUT, 100..104)
+        Self::synthetic("Synthetic loads that were held out", &Shape::HELD_OUT, 200..204)
     }
 
     fn synthetic(title: &'static str, shapes: &[Shape], seeds: std::ops::Range<u64>) -> Self {
@@ -60,7 +60,8 @@ impl Set {
         Self { title, loads }
     }
 
-    /// The captures in a folder. `rates` is a list such as `siege=40,re2=144`; others run at 60 Hz.
+    /// The captures in a folder. `rates` is a list such as `siege=40,siege=30,re2=144`. Those that
+    /// it does not name run at 60 Hz.
     pub fn captures(folder: &Path, rates: &str) -> Result<Self> {
         let entries = fs::read_dir(folder).with_context(|| folder.display().to_string())?;
         let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
@@ -76,15 +77,21 @@ impl Set {
                 println!("{stem} is left out: it has only {} frames.", frames.len());
                 continue;
             }
-            let rate = rates.split(',').find_map(|r| r.strip_prefix(&*stem)?.strip_prefix('='));
-            let hertz = rate.map_or(Ok(DEFAULT_HERTZ), str::parse);
-            let hertz = hertz.with_context(|| format!("the rate of {stem}"))?;
             let note = if capture.without_gpu_time > 0 { ", no GPU times" } else { "" };
-            loads.push(Load { name: format!("{stem}, {hertz} Hz{note}"), hertz, frames });
+            for hertz in rates_of(&stem, rates).with_context(|| format!("the rate of {stem}"))? {
+                let name = format!("{stem}, {hertz} Hz{note}");
+                loads.push(Load { name, hertz, frames: frames.clone() });
+            }
         }
         ensure!(!loads.is_empty(), "{} has no capture that is long enough", folder.display());
         Ok(Self { title: "Captures", loads })
     }
+}
+
+fn rates_of(name: &str, list: &str) -> Result<Vec<f64>> {
+    let named = list.split(',').filter_map(|entry| entry.strip_prefix(name)?.strip_prefix('='));
+    let rates: Vec<_> = named.map(str::parse).collect::<Result<_, _>>()?;
+    Ok(if rates.is_empty() { vec![DEFAULT_HERTZ] } else { rates })
 }
 
 impl Load {

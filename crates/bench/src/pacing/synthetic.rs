@@ -80,7 +80,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    /// The shapes that the controller's constants were fitted to, with seeds below 100.
+    /// Shapes that were among those that the controller's constants were fitted to.
     pub const TUNED: [Self; 4] = [Self::HeavyTail, Self::Spikes, Self::Bursts, Self::Scenes];
     /// The shapes that played no part in that.
     pub const HELD_OUT: [Self; 2] = [Self::Periodic, Self::Swells];

@@ -34,14 +34,35 @@ pub fn print_tables(set: &Set) -> Result<()> {
     let shipped = |load: &Load| {
         Baseline::ALL.iter().map(|&baseline| load.run(Pacer::Baseline(baseline, 0.0))).collect()
     };
-    print_rows(set, shipped, shipped_cells)?;
+    let shipped = print_rows(set, shipped, shipped_cells)?;
     for percent in BUDGETS {
         println!("\nvline with a budget of {percent} %. × is the other's figure over vline's.\n");
         print_header(&COLUMNS);
         let budget = MissBudget::from_percent(percent)?;
-        print_rows(set, |load| Scores::of(load, budget), score_cells)?;
+        let scores = print_rows(set, |load| Scores::of(load, budget), score_cells)?;
+        print_best_overall(&shipped, &scores, percent);
     }
     Ok(())
+}
+
+/// The rows let each load have its own best baseline. A program would have to ship one.
+fn print_best_overall(shipped: &[Vec<Figures>], scores: &[Scores], percent: f64) {
+    let holders = by_baseline(shipped)
+        .filter(|(_, runs)| pooled_repeat_percent(runs) <= percent && worst(runs) <= 2.0 * percent);
+    let ours: Vec<_> = scores.iter().map(|scores| scores.origin).collect();
+    match holders.min_by(|(_, a), (_, b)| latency(a).total_cmp(&latency(b))) {
+        Some((baseline, runs)) => println!(
+            "\nThe best one baseline to hold the budget, and twice it on each, is {}: wasted × {:.2}.",
+            baseline.name(),
+            wasted(&runs) / wasted(&ours)
+        ),
+        None => println!("\nNo one baseline holds the budget, and twice it on each."),
+    }
+}
+
+fn by_baseline(loads: &[Vec<Figures>]) -> impl Iterator<Item = (Baseline, Vec<Figures>)> {
+    let runs = |index: usize| loads.iter().map(|runs| runs[index]).collect();
+    Baseline::ALL.into_iter().zip((0..).map(runs))
 }
 
 fn print_header(columns: &[&str]) {
@@ -53,7 +74,7 @@ fn print_rows<T>(
     set: &Set,
     measure: impl Fn(&Load) -> Result<T>,
     cells: fn(&[T]) -> Vec<String>,
-) -> Result<()> {
+) -> Result<Vec<T>> {
     let mut results = Vec::new();
     for loads in set.loads.chunk_by(|a, b| a.name == b.name) {
         let first = results.len();
@@ -63,23 +84,19 @@ fn print_rows<T>(
         println!("| {} | {} |", loads[0].name, cells(&results[first..]).join(" | "));
     }
     println!("| **all** | {} |", cells(&results).join(" | "));
-    Ok(())
+    Ok(results)
 }
 
 fn shipped_cells(loads: &[Vec<Figures>]) -> Vec<String> {
-    let cell = |index| {
-        let runs: Vec<_> = loads.iter().map(|runs| runs[index]).collect();
-        format!("{:.2} ({:.2})", latency(&runs), pooled_repeat_percent(&runs))
-    };
-    (0..Baseline::ALL.len()).map(cell).collect()
+    let cell =
+        |runs: &[Figures]| format!("{:.2} ({:.2})", latency(runs), pooled_repeat_percent(runs));
+    by_baseline(loads).map(|(_, runs)| cell(&runs)).collect()
 }
 
 fn score_cells(scores: &[Scores]) -> Vec<String> {
     let runs = |pick: fn(&Scores) -> Option<Figures>| -> Vec<_> {
         scores.iter().filter_map(pick).collect()
     };
-    let wasted = |runs: &[Figures]| mean_millis(runs, |run| run.wasted);
-    let worst = |runs: &[Figures]| runs.iter().map(Figures::repeat_percent).fold(0.0, f64::max);
     let (origin, latch) = (runs(|s| Some(s.origin)), runs(|s| s.latch));
     let mut cells =
         Vec::from([pooled_repeat_percent(&origin), worst(&origin)].map(|x| format!("{x:.3}")));
@@ -105,4 +122,12 @@ fn score_cells(scores: &[Scores]) -> Vec<String> {
 
 fn latency(runs: &[Figures]) -> f64 {
     mean_millis(runs, |run| run.latency)
+}
+
+fn wasted(runs: &[Figures]) -> f64 {
+    mean_millis(runs, |run| run.wasted)
+}
+
+fn worst(runs: &[Figures]) -> f64 {
+    runs.iter().map(Figures::repeat_percent).fold(0.0, f64::max)
 }

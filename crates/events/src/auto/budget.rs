@@ -1,21 +1,22 @@
 //! The share of intervals that may repeat a frame, and the account of how much has been spent.
 
+use super::tail::Terms;
 use crate::InvalidArgument;
 
 /// The share of the budget that is paid in, so that a long run ends within it and not on it.
-const INCOME: f64 = 0.95;
-/// The balance, in repeats, at which the risk taken equals the income. Below it the bank saves.
-const RESERVE: f64 = 2.4;
-/// A larger budget has more repeats to average over. Each per cent, up to one, takes this much off
-/// the reserve.
-const RESERVE_RELIEF: f64 = 3.0;
+const INCOME: f64 = 0.93;
+/// The share of the budget that is risked with an even balance. The rest is saved against bad luck.
+const EVEN_RISK: f64 = 0.42;
 /// Each repeat in the balance changes the risk by this share.
-const GAIN: f64 = 0.2;
+/// A larger budget has more repeats to average over. Each per cent, up to one, adds this much.
+const RELIEF: f64 = 0.6;
+const GAIN: f64 = 0.22;
 /// Debt beyond this is written off, so that a bad spell does not slow the rest of the run.
-const MOST_DEBT: f64 = 8.0;
+const MOST_DEBT: f64 = 10.0;
+/// The most debt that a hitch leaves.
 const HITCH_DEBT: f64 = 2.0;
 /// Savings beyond this are forfeit, so that a calm spell is not paid out as a burst of repeats.
-const MOST_SAVINGS: f64 = 6.0;
+const MOST_SAVINGS: f64 = 8.0;
 
 /// The share of intervals that may show no new frame, for the automatic origin and latch together.
 ///
@@ -40,7 +41,7 @@ impl MissBudget {
         self.0
     }
 
-    pub(super) fn share(self) -> f64 {
+    fn share(self) -> f64 {
         self.0 / 100.0
     }
 }
@@ -71,9 +72,9 @@ impl Bank {
         self.balance = self.balance.max(-HITCH_DEBT);
     }
 
-    /// The repeats per frame to aim for now.
-    pub fn risk(&self) -> f64 {
-        let reserve = RESERVE - RESERVE_RELIEF * self.budget.percent().min(1.0);
-        INCOME * self.budget.share() * (GAIN * (self.balance - reserve)).exp()
+    pub fn terms(&self) -> Terms {
+        let budget = self.budget.share();
+        let even_risk = EVEN_RISK + RELIEF * self.budget.percent().min(1.0);
+        Terms { risk: even_risk * budget * (GAIN * self.balance).exp(), budget }
     }
 }

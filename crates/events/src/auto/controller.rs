@@ -8,15 +8,17 @@ use crate::Span;
 
 /// Margins are chosen again after so many frames, and after any repeat.
 const CHOOSE_EVERY: u32 = 32;
-/// What is left of the caution after each frame.
-const CAUTION_DECAY: f64 = 0.85;
+/// The share of the missing confidence that each frame makes up.
+const CONFIDENCE_RATE: f64 = 0.2;
+/// With less confidence than this, the forecasts are still settling.
+const SETTLED: f64 = 0.99;
 /// With the latch, the CPU's stage starts with so many margins, and this share of an interval more.
 /// That makes no latched input older, and leaves the budget to the GPU's stage.
-const GENEROUS_MARGINS: f64 = 1.25;
-const GENEROUS_SHARE: f64 = 0.2;
+const GENEROUS_MARGINS: f64 = 1.5;
+const GENEROUS_SHARE: f64 = 0.125;
 
 /// Starts each frame as late as the miss budget allows.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Controller {
     origin_wake: Forecast,
     cpu: Forecast,
@@ -25,47 +27,40 @@ pub(crate) struct Controller {
     from_origin: Demand,
     from_latch: Demand,
     bank: Bank,
-    /// How far leads are moved towards the longest, from 0 to 1, while the past is a poor guide.
-    caution: f64,
-    latched: bool,
-    swamped: bool,
+    /// How far the past is a guide: 0 at first and after idling, when the longest lead is taken.
+    confidence: f64,
+    /// What the last frame had.
+    room: Room,
+    /// How long before the deadline each event is due. There is no latch if the last frame did not
+    /// wait for one.
+    origin: Span,
+    latch: Option<Span>,
     until_choice: u32,
 }
 
-impl Default for Controller {
-    fn default() -> Self {
-        Self {
-            origin_wake: Forecast::default(),
-            cpu: Forecast::default(),
-            latch_wake: Forecast::default(),
-            gpu: Forecast::default(),
-            from_origin: Demand::default(),
-            from_latch: Demand::default(),
-            bank: Bank::default(),
-            caution: 1.0,
-            latched: false,
-            swamped: false,
-            until_choice: 0,
-        }
-    }
-}
-
 impl Controller {
-    fn lead(&self, millis: f64, limits: &Limits) -> Span {
-        let lead = Span::from_millis_f64(millis) + limits.overhead;
-        lead + (limits.longest_lead - lead).scaled(self.caution)
+    fn place_events(&mut self, latched: bool) {
+        let (origin, interval) = (self.from_origin.with_margins(1.0), self.room.interval);
+        // A thread that waits for one frame's latch cannot start the next. So a CPU stage of more
+        // than an interval needs an earlier latch as well as an earlier origin.
+        let latch = latched.then(|| self.from_latch.with_margins(1.0).max(origin - interval));
+        let origin = latch.map_or(origin, |latch| {
+            let generous = self.from_origin.with_margins(GENEROUS_MARGINS);
+            (generous + GENEROUS_SHARE * interval).min(latch + interval)
+        });
+        self.origin = Span::from_millis_f64(origin);
+        self.latch = latch.map(Span::from_millis_f64);
     }
 
-    /// A thread that waits for one frame's latch cannot start the next. So a CPU stage of more
-    /// than an interval needs an earlier latch as well as an earlier origin.
-    fn after_latch(&self, interval: f64) -> f64 {
-        self.from_latch.with_margins(1.0).max(self.from_origin.with_margins(1.0) - interval)
+    fn lead(&self, before_deadline: Span, limits: &Limits) -> Span {
+        let saved = limits.longest_lead - limits.overhead - before_deadline;
+        limits.longest_lead - saved.scaled(self.confidence)
     }
 }
 
 impl Policy for Controller {
     fn ready(&mut self, frame: &Measured, limits: &Limits) {
-        let room = Room {
+        self.room = Room {
             interval: limits.interval.as_millis_f64(),
             most: (limits.longest_lead - limits.overhead).as_millis_f64(),
         };
@@ -78,60 +73,51 @@ impl Policy for Controller {
             ended: frame.ready,
             took: Stages { first, second: gpu },
             serial,
+            typical: self.confidence > SETTLED,
         };
         let next = |first| Stages { first, second: self.gpu.next() };
         self.from_origin.observe(
             passage(frame.origin.at, late + cpu, !frame.overlapped),
             next(self.origin_wake.next() + self.cpu.next()),
-            room,
+            self.room,
         );
         if let Some(latch) = frame.latch {
             let late = latch.late.as_millis_f64();
             self.latch_wake.observe(late);
             let next = next(self.latch_wake.next());
-            self.from_latch.observe(passage(latch.at, late, false), next, room);
+            self.from_latch.observe(passage(latch.at, late, false), next, self.room);
         }
-        self.latched = frame.latch.is_some();
-        self.swamped = self.from_origin.is_swamped(room);
-        self.caution = if self.caution > 1e-4 { self.caution * CAUTION_DECAY } else { 0.0 };
+        self.confidence += (1.0 - self.confidence) * CONFIDENCE_RATE;
+        self.place_events(frame.latch.is_some());
     }
 
     fn origin_lead(&self, limits: &Limits) -> Span {
-        let mut millis = self.from_origin.with_margins(1.0);
-        if self.latched {
-            let interval = limits.interval.as_millis_f64();
-            let generous = self.from_origin.with_margins(GENEROUS_MARGINS);
-            millis =
-                (generous + GENEROUS_SHARE * interval).min(self.after_latch(interval) + interval);
-        }
-        self.lead(millis, limits)
+        self.lead(self.origin, limits)
     }
 
     fn latch_lead(&self, limits: &Limits) -> Span {
-        match self.latched {
-            true => self.lead(self.after_latch(limits.interval.as_millis_f64()), limits),
-            false => limits.longest_lead,
-        }
+        self.latch.map_or(limits.longest_lead, |latch| self.lead(latch, limits))
     }
 
     fn shown(&mut self, repeats: u32) {
         self.bank.settle(repeats);
-        if self.swamped {
+        if self.from_origin.is_swamped(self.room) {
             self.bank.write_off_hitch();
         }
         if repeats > 0 || self.until_choice == 0 {
-            let (risk, budget) = (self.bank.risk(), self.bank.budget.share());
-            self.from_origin.tail.choose(risk, budget);
-            if self.latched {
-                self.from_latch.tail.choose(risk, budget);
+            let (terms, latched) = (self.bank.terms(), self.latch.is_some());
+            self.from_origin.choose_margin(terms, self.room);
+            if latched {
+                self.from_latch.choose_margin(terms, self.room);
             }
+            self.place_events(latched);
             self.until_choice = CHOOSE_EVERY;
         }
         self.until_choice -= 1;
     }
 
     fn idle(&mut self) {
-        self.caution = 1.0;
+        self.confidence = 0.0;
     }
 
     fn set_budget(&mut self, budget: MissBudget) {

@@ -5,18 +5,19 @@
 //!
 //! All lengths of time are in milliseconds.
 
+use super::fade;
 use super::spread::Spread;
-use super::tail::Tail;
+use super::tail::{Tail, Terms};
 use crate::Time;
 
 /// The error to assume of the first forecast, as a share of it.
-const FIRST_ERROR: f64 = 0.06;
+const FIRST_ERROR: f64 = 0.08;
 /// An error counts towards the spread with at most so many spreads.
-const CLIP: f64 = 4.0;
+const CLIP: f64 = 6.0;
 /// A frame that overruns by more than so many spreads may be the first of many. The next frames
 /// are allowed the rest of its overrun, which is cheap because it is rare.
 const ALARM_AT: f64 = 3.0;
-const ALARM_DECAY: f64 = 0.7;
+const ALARM_DECAY: f64 = 0.75;
 
 /// The times of two stages.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,16 +34,19 @@ pub(super) struct Passage {
     pub took: Stages,
     /// Whether frames take the first stage one at a time, as they always do the second.
     pub serial: bool,
+    /// Whether its forecast had enough to go on for an overrun to say anything of later frames.
+    pub typical: bool,
 }
 
 /// The time that frames have.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Room {
     pub interval: f64,
     /// From the earliest origin to the deadline.
     pub most: f64,
 }
 
+/// What was expected of the frames that began from a certain time on.
 #[derive(Clone, Copy, Debug, Default)]
 struct Estimate {
     since: Time,
@@ -70,7 +74,7 @@ pub(super) struct Demand {
     backlog: Stages,
     run: Option<Run>,
     expected: f64,
-    pub tail: Tail,
+    tail: Tail,
 }
 
 impl Stages {
@@ -84,6 +88,12 @@ impl Demand {
     pub fn with_margins(&self, margins: f64) -> f64 {
         let spread = self.estimates.as_ref().map_or(0.0, |[newest, ..]| newest.spread);
         self.expected + margins * self.tail.margin() * spread
+    }
+
+    pub fn choose_margin(&mut self, terms: Terms, room: Room) {
+        if let Some([newest, ..]) = &self.estimates {
+            self.tail.choose(terms, room.interval / newest.spread);
+        }
     }
 
     /// Whether frames are so slow that no lead would matter much.
@@ -103,9 +113,7 @@ impl Demand {
                 self.follow_queue(passage, used, room);
                 self.spread.observe((took - used.mean).abs().min(CLIP * used.spread), used.mean);
                 let unforeseen = took - mean - ALARM_AT * used.spread;
-                alarm = unforeseen.max(newest.alarm * ALARM_DECAY).min(room.most);
-                // Left to fade for ever it would turn subnormal, and slow the arithmetic.
-                alarm *= f64::from(alarm > 1e-6);
+                alarm = unforeseen.max(fade(newest.alarm, ALARM_DECAY)).min(room.most);
             }
         }
         let newest =
@@ -131,14 +139,14 @@ impl Demand {
         run.lost += (end - room.most).max(0.0);
         self.tail.count_frame();
         if self.backlog.first == 0.0 && self.backlog.second <= passage.took.first {
-            self.end_run(room);
+            self.end_run(passage.typical, room);
         }
     }
 
     /// Each interval by which a run's worst frame is late is one repeat.
-    fn end_run(&mut self, room: Room) {
-        let swamped = self.is_swamped(room);
-        let Some(Run { first, worst, .. }) = self.run.take().filter(|_| !swamped) else { return };
+    fn end_run(&mut self, typical: bool, room: Room) {
+        let counts = typical && !self.is_swamped(room);
+        let Some(Run { first, worst, .. }) = self.run.take().filter(|_| counts) else { return };
         let allowed = first.mean + first.alarm;
         let ends = (0..).map(|repeats| worst - f64::from(repeats) * room.interval);
         let avoidable = ends.take_while(|&end| end > allowed).filter(|&end| end <= room.most);

@@ -1,53 +1,71 @@
 //! How often frames overrun their forecasts by how much, and what margin that calls for.
+//!
+//! A budget is about overruns too rare to have been seen yet. So those that have been are pooled
+//! with a belief, which extends the common overruns into a heavy tail.
+//!
+//! Overruns and margins are in spreads, so that calm and rough spells share their evidence.
 
-/// Overruns are counted in bins that each begin 2^(1/8) times further out.
-const BINS: usize = 112;
-const BINS_PER_OCTAVE: f64 = 8.0;
-/// The least margin, in spreads.
+use std::f64::consts::LN_2;
+
+use super::fade;
+
+/// Overruns are counted in bins, each of which begins a fixed factor further out.
+const BINS: usize = 144;
+const BINS_PER_OCTAVE: f64 = 10.0;
+/// Where the first one begins.
 const LEAST: f64 = 0.5;
-/// Each overrun also stands for larger ones that have not been seen yet: this share of it passes
-/// on from each bin to the next.
-const SMEAR: f64 = 0.5;
-/// Overruns as common as this are known well, and the belief about rarer ones is built on them.
-const COMMON: f64 = 0.025;
+/// The few largest overruns also stand for larger ones: so many, of which this share passes on
+/// from a bin to the next.
+const SMEARED: f64 = 2.0;
+const SMEAR: f64 = 0.55;
+/// The belief is fitted to the overruns that these shares of the frames exceed.
+const FITTED_SHARES: [f64; 2] = [0.1, 0.01];
 /// Where those are assumed to lie at first, and how many frames of evidence that is worth.
-const FIRST_COMMON: f64 = 2.8;
-const FIRST_FRAMES: f64 = 100.0;
-/// The belief: from there on, overruns grow rarer with this power of their size.
-const BELIEF_POWER: f64 = 2.7;
+const FIRST_OVERRUNS: [f64; 2] = [3.0, 4.5];
+const FIRST_FRAMES: f64 = 70.0;
+/// The believed tail's reach, in the gap between the two and in the rarer one itself.
+const REACH: [f64; 2] = [1.5, 0.25];
 /// How many frames of evidence the belief is worth.
-const BELIEF_FRAMES: f64 = 1400.0;
+const BELIEF_FRAMES: f64 = 5000.0;
 /// The power that the price of a repeat assumes. See [`Tail::choose`].
 const PRICE_POWER: f64 = 3.0;
+/// The share of a late frame's wait that counts against a margin. The belief overstates repeats.
+const WAITING: f64 = 0.5;
 /// A margin is ruled out if, used all along, it would have overspent by more than so many repeats.
-const BAD_LUCK: f64 = 2.0;
+/// They shrink with the risk, so a spike that keeps coming back is soon covered at any price.
+const BAD_LUCK: f64 = 5.0;
 /// Evidence fades over the time that the budget takes to allow this many repeats.
-const MEMORY: f64 = 20.0;
+const MEMORY: f64 = 30.0;
 
-/// Overruns are in spreads, so that calm and rough spells share their evidence.
+/// What a margin is chosen for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Terms {
+    /// Repeats per frame to aim for now, and to keep within over time.
+    pub risk: f64,
+    pub budget: f64,
+}
+
 #[derive(Debug)]
 pub(super) struct Tail {
     overruns: [f64; BINS],
     /// The most repeats that one run has had beyond its first. They are one stroke of bad luck.
     knock_on: f64,
     frames: f64,
+    /// Frames since the evidence last faded.
     fresh_frames: f64,
     margin: f64,
 }
 
-fn end_of(bin: usize) -> f64 {
-    LEAST * ((bin + 1) as f64 / BINS_PER_OCTAVE).exp2()
+/// Where a bin, or a fraction of one, begins.
+fn start_of(bin: f64) -> f64 {
+    LEAST * (bin / BINS_PER_OCTAVE).exp2()
 }
 
 impl Default for Tail {
     fn default() -> Self {
-        Self {
-            overruns: [0.0; BINS],
-            knock_on: 0.0,
-            frames: 0.0,
-            fresh_frames: 0.0,
-            margin: 3.0 * FIRST_COMMON,
-        }
+        let [knock_on, frames, fresh_frames] = [0.0; _];
+        let margin = 3.0 * FIRST_OVERRUNS[1];
+        Self { overruns: [0.0; BINS], knock_on, frames, fresh_frames, margin }
     }
 }
 
@@ -69,46 +87,67 @@ impl Tail {
         }
     }
 
-    /// The overrun that [`COMMON`] of the frames exceed.
-    fn common(&self) -> f64 {
-        let mut left = COMMON * self.frames;
-        let bin = self.overruns.iter().rposition(|count| {
-            left -= count;
-            left < 0.0
-        });
-        let seen = bin.map_or(LEAST, |bin| end_of(bin.saturating_sub(1)).midpoint(end_of(bin)));
-        (seen * self.frames + FIRST_COMMON * FIRST_FRAMES) / (self.frames + FIRST_FRAMES)
-    }
-
     /// Chooses the margin that minimises its logarithm plus the price of the repeats that it leaves.
     ///
-    /// Where the tail falls with [`PRICE_POWER`], that leaves `risk` repeats a frame, as a quantile
-    /// would. Unlike a quantile, it passes over a few spikes that are far too dear to cover.
-    pub fn choose(&mut self, risk: f64, budget: f64) {
-        let fresh = std::mem::take(&mut self.fresh_frames);
-        let kept = 1.0 / (1.0 + fresh * budget / MEMORY);
-        self.frames = (self.frames + fresh) * kept;
-        for count in self.overruns.iter_mut().chain([&mut self.knock_on]) {
-            // Left to fade for ever it would turn subnormal, and slow the arithmetic.
-            *count = if *count > 1e-6 { *count * kept } else { 0.0 };
-        }
-
-        let price = 1.0 / (PRICE_POWER * risk * (self.frames + BELIEF_FRAMES));
-        let affordable = budget * self.frames + BAD_LUCK + self.knock_on;
+    /// Where the tail falls with [`PRICE_POWER`], that leaves the risk asked for, as a quantile
+    /// would. Unlike a quantile, it passes over a few spikes that are far too dear to cover. A late
+    /// frame also waits `interval` longer, so repeats that would buy no latency are left unspent.
+    pub fn choose(&mut self, Terms { risk, budget }: Terms, interval: f64) {
+        self.forget(budget);
         let mut beyond: f64 = self.overruns.iter().sum();
-        let (mut passed_on, mut best) = (0.0, (f64::INFINITY, BINS - 1));
-        let mut believed = BELIEF_FRAMES * COMMON * (self.common() / LEAST).powf(BELIEF_POWER);
-        let fall = (-BELIEF_POWER / BINS_PER_OCTAVE).exp2();
-        for (bin, count) in self.overruns.iter().enumerate() {
-            believed *= fall;
+        let believed = self.belief(beyond);
+        let (price, per_frame) =
+            ((PRICE_POWER * risk).recip(), (self.frames + BELIEF_FRAMES).recip());
+        let affordable = budget * self.frames + BAD_LUCK * risk / budget + self.knock_on;
+        let (mut margin, mut passed_on, mut least_cost) = (LEAST, 0.0, f64::INFINITY);
+        for (bin, count) in (0..).zip(&self.overruns) {
+            let logarithm = f64::from(bin) * (LN_2 / BINS_PER_OCTAVE);
+            if logarithm > least_cost {
+                break;
+            }
+            margin *= BINS_PER_OCTAVE.recip().exp2();
             beyond -= count;
-            passed_on = (passed_on + count) * SMEAR;
-            let repeats = beyond + passed_on + believed;
-            let cost = bin as f64 * (std::f64::consts::LN_2 / BINS_PER_OCTAVE) + price * repeats;
-            if cost < best.0 && beyond <= affordable {
-                best = (cost, bin);
+            passed_on = (passed_on + count).min(SMEARED) * SMEAR;
+            let repeats = (beyond + passed_on + BELIEF_FRAMES * believed(margin)) * per_frame;
+            let cost = logarithm + repeats * (price + WAITING * interval / margin);
+            if cost < least_cost && beyond <= affordable {
+                (least_cost, self.margin) = (cost, margin);
             }
         }
-        self.margin = end_of(best.1);
+    }
+
+    fn forget(&mut self, budget: f64) {
+        let fresh = std::mem::take(&mut self.fresh_frames);
+        let kept = (1.0 + fresh * budget / MEMORY).recip();
+        self.frames = (self.frames + fresh) * kept;
+        self.knock_on = fade(self.knock_on, kept);
+        self.overruns.iter_mut().for_each(|count| *count = fade(*count, kept));
+    }
+
+    /// The share of frames believed to overrun a margin: a generalised Pareto tail of shape 1/4.
+    /// Its reach comes from a gap, so that noise which is wide but bounded is not feared.
+    fn belief(&self, total: f64) -> impl Fn(f64) -> f64 + use<> {
+        let [common, rare] = [0, 1].map(|which| {
+            let seen = self.with_below(total - FITTED_SHARES[which] * self.frames);
+            let trust = self.frames / (self.frames + FIRST_FRAMES);
+            FIRST_OVERRUNS[which] + (seen - FIRST_OVERRUNS[which]) * trust
+        });
+        let reach = REACH[0] * (rare - common) + REACH[1] * rare;
+        move |margin| {
+            let share = FITTED_SHARES[1] * (reach / (reach + margin - rare).max(0.0)).powi(4);
+            share.min(1.0)
+        }
+    }
+
+    /// The overrun that has so many smaller ones.
+    fn with_below(&self, mut smaller: f64) -> f64 {
+        for (bin, &count) in (0..).zip(&self.overruns) {
+            if smaller <= count {
+                let within = if smaller > 0.0 { smaller / count } else { 0.0 };
+                return start_of(f64::from(bin) + within);
+            }
+            smaller -= count;
+        }
+        start_of(BINS as f64)
     }
 }
