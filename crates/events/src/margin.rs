@@ -54,13 +54,14 @@ impl CommitMargin {
 
     /// A frame that was ready `room` before blanking missed its refresh.
     pub fn miss(&mut self, room: Span) {
-        if self.missed_with == Span::ZERO && room > QUICKEST_LIKELY.max(self.margin) {
+        let met_deadline = room >= self.margin;
+        if met_deadline && self.missed_with == Span::ZERO && room > QUICKEST_LIKELY {
             // Any probe has gone too far, perhaps by a long way.
             self.set(self.margin.max(self.assumed.scaled(RAISE.recip())));
         }
         // With far more room it was a hiccup, which may only nudge the margin.
         self.missed_with = self.missed_with.max(room.min(self.margin));
-        if room >= self.margin {
+        if met_deadline {
             let (wall, doublings) = self.wall;
             let same = (room - wall).abs() <= wall.scaled(SAME_ROOM);
             self.wall = (room, if same { MOST_DOUBLINGS.min(doublings + 1) } else { 0 });
