@@ -84,6 +84,7 @@ fn a_broken_or_ambiguous_file_gets_its_line_and_cause() {
         }
     }
     assert_refused(&b"cpu_ms,CPU ms\n1,2\n"[..], "two columns are named cpu_ms");
+    assert_refused(&b"FrameType,MsCPUBusy\nAMD AFMF,2\n"[..], "no row's FrameType is Application");
     assert_refused(&b"1,2\n3,4\n"[..], "cpu_ms,gpu_ms");
     assert_refused(io::repeat(0), "no header");
     assert_refused(PLAIN.as_bytes().chain(io::repeat(b'1')), "line 4");

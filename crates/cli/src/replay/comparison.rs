@@ -20,19 +20,15 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn describe_capture(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Capture { format, program, other_programs, without_cpu_time, without_gpu_time, .. } =
-            self.capture;
+        let Capture { format, program, other_programs, without_gpu_time, .. } = self.capture;
         let count = self.capture.frames().len();
         let of = program.as_ref().map(|name| format!(" of {name:?}")).unwrap_or_default();
         writeln!(f, "capture     {count} frames{of} ({format})")?;
         if !other_programs.is_empty() {
             writeln!(f, "            also has {other_programs:?}, for --program")?;
         }
-        write!(f, "CPU time    {}", self.stage(|work| work.cpu))?;
-        if *without_cpu_time > 0 {
-            write!(f, "; rows left out for having none: {without_cpu_time}")?;
-        }
-        write!(f, "\nGPU time    ")?;
+        self.describe_left_out(f)?;
+        write!(f, "CPU time    {}\nGPU time    ", self.stage(|work| work.cpu))?;
         match *without_gpu_time {
             0 => writeln!(f, "{}", self.stage(|work| work.gpu)),
             all if all == count as u64 => writeln!(f, "not in the capture, so taken as zero"),
@@ -41,6 +37,16 @@ impl Comparison<'_> {
                 writeln!(f, "{times}; frames that have none, taken as zero: {some}")
             }
         }
+    }
+
+    fn describe_left_out(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds = [
+            (self.capture.of_other_swapchains, "of the program's other swapchains"),
+            (self.capture.generated, "whose FrameType is not Application"),
+            (self.capture.without_cpu_time, "with no CPU time"),
+        ];
+        let mut kinds = kinds.into_iter().filter(|&(rows, _)| rows > 0);
+        kinds.try_for_each(|(rows, kind)| writeln!(f, "left out    rows {kind}: {rows}"))
     }
 
     fn stage(&self, time: fn(Work) -> Span) -> Distribution {

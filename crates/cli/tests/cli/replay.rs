@@ -59,12 +59,22 @@ fn the_origin_is_automatic_by_default_and_the_latch_lowers_the_input_age() {
 fn what_a_capture_lacks_is_said() {
     let text = "Application,MsBetweenPresents\n\x1b[2Ja,30\n\x1b[2Ja,30\n\x1b[2Ja,NA\nb,1\nb,1\n";
     let summary = replay(text, "").out;
-    for phrase in ["taken as zero", "having none: 1", "all 2 frames", "[\"b\"]", "lower --refresh"]
+    for phrase in ["taken as zero", "no CPU time: 1", "all 2 frames", "[\"b\"]", "lower --refresh"]
     {
         assert_says(&summary, phrase);
     }
     assert!(!summary.contains('\x1b'));
     assert_says(&replay(text, "--program b").out, "of \"b\"");
+}
+
+#[test]
+fn rows_that_are_passed_over_are_counted() {
+    let text = "Application,SwapChainAddress,FrameType,MsCPUBusy\na,1,Application,3\n\
+                a,1,AMD AFMF,0\na,1,AMD AFMF,0\na,1,Application,3\na,2,Application,9\n";
+    let summary = replay(text, "").out;
+    for phrase in ["2 frames of \"a\"", "other swapchains: 1", "not Application: 2"] {
+        assert_says(&summary, phrase);
+    }
 }
 
 #[test]

@@ -27,13 +27,13 @@ pub(crate) struct Controller {
     from_origin: Demand,
     from_latch: Demand,
     bank: Bank,
-    /// How far the past is a guide: 0 at first and after idling, when the longest lead is taken.
+    /// How far the past is a guide: 0 at first and after idling, and 1 in the end.
     confidence: f64,
     /// What the last frame had.
     room: Room,
-    /// How long before the deadline each event is due. There is no latch if the last frame did not
-    /// wait for one.
-    origin: Span,
+    /// How long before the deadline each event is due, worked out once since the engine asks often.
+    /// `None` is as early as can be.
+    origin: Option<Span>,
     latch: Option<Span>,
     until_choice: u32,
 }
@@ -48,13 +48,9 @@ impl Controller {
             let generous = self.from_origin.with_margins(GENEROUS_MARGINS);
             (generous + GENEROUS_SHARE * interval).min(latch + interval)
         });
-        self.origin = Span::from_millis_f64(origin);
-        self.latch = latch.map(Span::from_millis_f64);
-    }
-
-    fn lead(&self, before_deadline: Span, limits: &Limits) -> Span {
-        let saved = limits.longest_lead - limits.overhead - before_deadline;
-        limits.longest_lead - saved.scaled(self.confidence)
+        let most = self.room.most;
+        let hedged = |millis| Span::from_millis_f64(most - (most - millis) * self.confidence);
+        (self.origin, self.latch) = (Some(hedged(origin)), latch.map(hedged));
     }
 }
 
@@ -92,11 +88,11 @@ impl Policy for Controller {
     }
 
     fn origin_lead(&self, limits: &Limits) -> Span {
-        self.lead(self.origin, limits)
+        self.origin.map_or(limits.longest_lead, |origin| origin + limits.overhead)
     }
 
     fn latch_lead(&self, limits: &Limits) -> Span {
-        self.latch.map_or(limits.longest_lead, |latch| self.lead(latch, limits))
+        self.latch.map_or(limits.longest_lead, |latch| latch + limits.overhead)
     }
 
     fn shown(&mut self, repeats: u32) {
@@ -104,7 +100,8 @@ impl Policy for Controller {
         if self.from_origin.is_swamped(self.room) {
             self.bank.write_off_hitch();
         }
-        if repeats > 0 || self.until_choice == 0 {
+        self.until_choice = self.until_choice.saturating_sub(1);
+        if self.origin.is_some() && (repeats > 0 || self.until_choice == 0) {
             let (terms, latched) = (self.bank.terms(), self.latch.is_some());
             self.from_origin.choose_margin(terms, self.room);
             if latched {
@@ -113,11 +110,10 @@ impl Policy for Controller {
             self.place_events(latched);
             self.until_choice = CHOOSE_EVERY;
         }
-        self.until_choice -= 1;
     }
 
     fn idle(&mut self) {
-        self.confidence = 0.0;
+        (self.confidence, self.origin, self.latch) = (0.0, None, None);
     }
 
     fn set_budget(&mut self, budget: MissBudget) {

@@ -71,9 +71,9 @@ impl<R: Read> Rows<R> {
         let Some(cell) = self.cells.get(column) else {
             return Err(self.error(format!("it ends before {}", self.header().name(column))));
         };
-        let text = String::from_utf8_lossy(cell);
-        match self.decimals.parse(&text, &self.cells)? {
-            None if !MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(&text)) => {
+        let text = str::from_utf8(cell).unwrap_or("\u{fffd}");
+        match self.decimals.parse(text, &self.cells)? {
+            None if !MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(text)) => {
                 Err(self.complaint(column, "not a number"))
             }
             number => Ok(number),

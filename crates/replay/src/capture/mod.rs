@@ -41,6 +41,9 @@ pub enum CaptureError {
     /// No row has a frame time.
     #[error("it has a header but no frames; capture while the game is running")]
     NoFrames,
+    /// Its `FrameType` marks every row as generated.
+    #[error("no row's FrameType is Application, so none is a frame that the game rendered")]
+    OnlyGenerated,
     /// It has no frames of the program that was asked for.
     #[error("it has no frames of {wanted:?}; choose one of {present:?}")]
     NoSuchProgram {
@@ -115,6 +118,10 @@ pub struct Capture {
     pub program: Option<String>,
     /// The other programs in the file, those with the most rows first.
     pub other_programs: Vec<String>,
+    /// How many rows of this program were left out as belonging to its other swapchains.
+    pub of_other_swapchains: u64,
+    /// How many rows of the file were left out because their `FrameType` is not `Application`.
+    pub generated: u64,
     /// How many rows were left out for want of a CPU time.
     pub without_cpu_time: u64,
     /// How many frames have no GPU time, which counts as zero.
@@ -146,8 +153,16 @@ impl Capture {
     }
 
     fn empty(format: Format) -> Self {
-        let (program, other_programs, frames) = Default::default();
-        Self { format, program, other_programs, without_cpu_time: 0, without_gpu_time: 0, frames }
+        Self {
+            format,
+            program: None,
+            other_programs: Vec::new(),
+            of_other_swapchains: 0,
+            generated: 0,
+            without_cpu_time: 0,
+            without_gpu_time: 0,
+            frames: Vec::new(),
+        }
     }
 
     fn add(&mut self, cpu: Option<f64>, gpu: Option<f64>) {

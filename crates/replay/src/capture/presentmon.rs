@@ -84,7 +84,7 @@ impl Swapchain {
 }
 
 pub fn read(rows: &mut Rows<impl Read>, program: Option<&str>) -> Result<Capture, CaptureError> {
-    let mut swapchains = read_swapchains(rows)?;
+    let (mut swapchains, generated) = read_swapchains(rows)?;
     swapchains.sort_by_key(|swapchain| Reverse(swapchain.rows));
     let place = swapchains.iter().position(|s| program.is_none_or(|wanted| s.belongs_to(wanted)));
     let chosen = match (place, program) {
@@ -93,24 +93,29 @@ pub fn read(rows: &mut Rows<impl Read>, program: Option<&str>) -> Result<Capture
             let (wanted, present) = (wanted.into(), programs(&swapchains, ""));
             return Err(CaptureError::NoSuchProgram { wanted, present });
         }
+        (None, _) if generated > 0 => return Err(CaptureError::OnlyGenerated),
         (None, _) => return Err(CaptureError::NoFrames),
     };
     if let Some(damage) = chosen.damage {
         return Err(damage.into());
     }
     let other_programs = programs(&swapchains, &chosen.program);
+    let siblings = swapchains.iter().filter(|other| other.belongs_to(&chosen.program));
+    let of_other_swapchains = siblings.map(|other| other.rows).sum();
     let program = Some(chosen.program).filter(|name| !name.is_empty());
-    Ok(Capture { program, other_programs, ..chosen.capture })
+    Ok(Capture { program, other_programs, of_other_swapchains, generated, ..chosen.capture })
 }
 
-/// In the order of their first rows.
-fn read_swapchains(rows: &mut Rows<impl Read>) -> Result<Vec<Swapchain>, Error> {
+/// The swapchains in the order of their first rows, and how many rows were generated frames.
+fn read_swapchains(rows: &mut Rows<impl Read>) -> Result<(Vec<Swapchain>, u64), Error> {
     let columns = Columns::of(rows)?;
     let (mut swapchains, mut places, mut identity) = (Vec::new(), HashMap::new(), Vec::new());
+    let mut generated = 0;
     while rows.advance()? {
         let frame_type = rows.bytes(columns.frame_type);
         // Drivers and upscalers generate frames of other types, at no cost to the game.
         if !(frame_type.is_empty() || frame_type.eq_ignore_ascii_case(b"Application")) {
+            generated += 1;
             continue;
         }
         identity.clear();
@@ -138,7 +143,7 @@ fn read_swapchains(rows: &mut Rows<impl Read>) -> Result<Vec<Swapchain>, Error> 
             swapchain.damage = swapchain.add(rows, &columns).err();
         }
     }
-    Ok(swapchains)
+    Ok((swapchains, generated))
 }
 
 fn programs(swapchains: &[Swapchain], except: &str) -> Vec<String> {

@@ -112,7 +112,7 @@ impl Cells {
     /// Fails if it has text beyond the header's last column, in which case its cells have moved.
     pub fn check_width(&self, header: &Header) -> Result<(), Error> {
         let width = header.width();
-        if self.cells.iter().skip(width).all(|cell| cell.trim_ascii().is_empty()) {
+        if (width..self.cells.len()).all(|column| self.cells[column].trim_ascii().is_empty()) {
             return Ok(());
         }
         let count = self.cells.len();

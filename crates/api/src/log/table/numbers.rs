@@ -34,7 +34,7 @@ impl Decimals {
 
     /// The finite number that a cell of `row` spells, if it is one.
     pub fn parse(&mut self, text: &str, row: &Cells) -> Result<Option<f64>, Error> {
-        let mark = text.chars().rfind(|c| MARKS.contains(c));
+        let mark = text.bytes().map(char::from).rfind(|c| matches!(c, '.' | ','));
         let number = match mark {
             Some(',') => text.replacen(',', ".", 1).parse().ok(),
             _ => text.parse().ok(),
