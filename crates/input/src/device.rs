@@ -8,7 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use evdev::raw_stream::RawDevice;
-use evdev::{AbsoluteAxisCode, KeyCode, RelativeAxisCode};
+use evdev::{AbsoluteAxisCode, KeyCode, PropType, RelativeAxisCode};
 
 use crate::Error;
 
@@ -18,7 +18,7 @@ pub(crate) const FOLDER: &str = "/dev/input";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
-    /// A gamepad, joystick or wheel.
+    /// A gamepad, joystick, wheel or set of pedals.
     Gamepad,
     /// A keyboard with letters.
     Keyboard,
@@ -127,8 +127,14 @@ fn kinds_of(device: &RawDevice) -> Vec<Kind> {
     let keys = device.supported_keys().unwrap_or_default();
     let moves = device.supported_relative_axes().unwrap_or_default();
     let play_buttons = KeyCode::BTN_TRIGGER.0..=KeyCode::BTN_THUMBR.0;
+    let axes = device.supported_absolute_axes().unwrap_or_default();
+    let play_axes = AbsoluteAxisCode::ABS_RX.0..=AbsoluteAxisCode::ABS_BRAKE.0;
+    // Pedals have no buttons. Nor have a gamepad's motion sensors, which are a device of their own.
+    let is_pedals = keys.iter().next().is_none()
+        && axes.iter().any(|axis| play_axes.contains(&axis.0))
+        && !device.properties().contains(PropType::ACCELEROMETER);
     let kinds = [
-        (Kind::Gamepad, keys.iter().any(|key| play_buttons.contains(&key.0))),
+        (Kind::Gamepad, is_pedals || keys.iter().any(|key| play_buttons.contains(&key.0))),
         (Kind::Keyboard, keys.contains(KeyCode::KEY_A) && keys.contains(KeyCode::KEY_SPACE)),
         (Kind::Mouse, keys.contains(KeyCode::BTN_LEFT) && moves.contains(RelativeAxisCode::REL_X)),
         (Kind::Touch, keys.contains(KeyCode::BTN_TOUCH)),

@@ -7,9 +7,10 @@ use std::os::fd::AsFd;
 use std::time::SystemTime;
 
 use evdev::{
-    AbsoluteAxisCode, AttributeSet, EventSummary, InputEvent, KeyCode, SwitchCode,
+    AbsoluteAxisCode, AttributeSet, AttributeSetRef, EventSummary, InputEvent, KeyCode, SwitchCode,
     SynchronizationCode,
 };
+use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use vline::{Span, Time};
 
@@ -35,6 +36,8 @@ pub(crate) trait Sink {
 pub(crate) struct Reader {
     pub node: Node,
     told: Told,
+    /// Room for the keys that are truly held, since a set of keys is on the heap.
+    held: AttributeSet<KeyCode>,
 }
 
 /// The state that the caller has been told of.
@@ -72,7 +75,7 @@ impl Reader {
             stream: Stream::Gapped,
             report_has_changes: false,
         };
-        Ok(Self { node, told })
+        Ok(Self { node, told, held: AttributeSet::new() })
     }
 
     pub fn is_alive(&self) -> bool {
@@ -107,12 +110,13 @@ impl Reader {
     }
 
     pub fn release_keys(&mut self, sink: &mut impl Sink) {
-        self.told.set_keys(&AttributeSet::new(), sink);
+        self.told.set_keys(Default::default(), sink);
     }
 
     fn catch_up(&mut self, sink: &mut impl Sink) -> io::Result<()> {
         let (device, told) = (&self.node.device, &mut self.told);
-        told.set_keys(&device.get_key_state()?, sink);
+        device.update_key_state(&mut self.held)?;
+        told.set_keys(&self.held, sink);
         let switches = device.get_switch_state()?;
         let mut tell = |change: Option<Change>| change.map(|change| sink.change(change, None));
         for switch in device.supported_switches().unwrap_or_default() {
@@ -133,16 +137,22 @@ impl Reader {
     fn restate_touches(&self, slots: evdev::AbsInfo, sink: &mut impl Sink) -> io::Result<()> {
         let device = &self.node.device;
         let axes = device.supported_absolute_axes().unwrap_or_default();
-        let axes = || axes.iter().filter(|axis| axis.0 > FIRST_TOUCH_AXIS);
-        let mut table = [[0; MAX_SLOTS + 1]; TOUCH_AXES];
-        for (axis, row) in axes().zip(&mut table) {
-            row[0] = axis.0.into();
-            ioctl::read_slots(device.as_fd(), row)?;
+        let (mut table, mut rows) = ([[0; MAX_SLOTS + 1]; TOUCH_AXES], 0);
+        for axis in axes.iter().filter(|axis| axis.0 > FIRST_TOUCH_AXIS) {
+            table[rows][0] = axis.0.into();
+            match ioctl::read_slots(device.as_fd(), &mut table[rows]) {
+                // It is no touch: a controller with many axes has run into these codes.
+                Err(Errno::EINVAL) => {}
+                read => read.map(|()| rows += 1)?,
+            }
+        }
+        if rows == 0 {
+            return Ok(());
         }
         let mut tell = |axis, value| sink.change(Change::Absolute(axis, value), None);
         for (slot, column) in (0..=slots.maximum()).zip(1..=MAX_SLOTS) {
             tell(AbsoluteAxisCode::ABS_MT_SLOT, slot);
-            axes().zip(&table).for_each(|(axis, row)| tell(axis, row[column]));
+            table[..rows].iter().for_each(|row| tell(AbsoluteAxisCode(row[0] as u16), row[column]));
         }
         tell(AbsoluteAxisCode::ABS_MT_SLOT, slots.value());
         Ok(())
@@ -189,8 +199,10 @@ impl Told {
         }
     }
 
-    fn set_keys(&mut self, held: &AttributeSet<KeyCode>, sink: &mut impl Sink) {
-        for key in self.keys.clone().iter().chain(held) {
+    /// Releases come first.
+    fn set_keys(&mut self, held: &AttributeSetRef<KeyCode>, sink: &mut impl Sink) {
+        let released = (0..=libc::KEY_MAX).map(KeyCode).filter(|&key| !held.contains(key));
+        for key in released.chain(held.iter()) {
             if let Some(change) = self.set_key(key, held.contains(key)) {
                 sink.change(change, None);
             }
