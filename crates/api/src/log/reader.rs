@@ -1,10 +1,11 @@
 //! Reading a log by column name, so that one from any release opens.
 
-use std::collections::HashMap;
 use std::io::Read;
 use std::str::{self, FromStr};
 use std::sync::Arc;
 
+// Every cell that is read is looked up by name, and the standard hash would take longer than the rest.
+use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
 use super::Error;
@@ -150,7 +151,8 @@ impl Row {
     }
 
     fn list<T: DeserializeOwned>(&self, column: &str) -> Result<Vec<T>, Error> {
-        serde_json::from_str(self.text(column)?.unwrap_or("[]"))
+        let Some(json) = self.text(column)? else { return Ok(Vec::new()) };
+        serde_json::from_str(json)
             .map_err(|cause| self.malformed(format!("{column} is damaged ({cause})")))
     }
 }

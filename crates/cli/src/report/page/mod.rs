@@ -12,7 +12,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use vline::Span;
 
 use self::spread::Spread;
-use self::svg::{class, millis};
+use self::svg::{class, grouped, millis};
 use super::frame::Stage;
 use super::recording::Recording;
 
@@ -92,8 +92,8 @@ fn headline(recording: &Recording, spread: &Spread) -> Markup {
                     (tile(name, millis(spans.at(50.0)), "ms", note))
                 }
             }
-            (tile("Repeats", format!("{percent:.2}"), "%", format!("{repeats} of {} intervals", shown + repeats)))
-            (tile("Late frames", late.to_string(), "", format!("{shown} shown, {not_shown} not shown")))
+            (tile("Repeats", format!("{percent:.2}"), "%", format!("{} of {} intervals", grouped(repeats), grouped(shown + repeats))))
+            (tile("Late frames", grouped(late as u64), "", format!("{} shown, {} not shown", grouped(shown), grouped(not_shown))))
         }
     }
 }
@@ -109,6 +109,7 @@ fn mean_frame(recording: &Recording) -> Markup {
             }
         }
         ul.key {
+            li.dim { "The mean frame" }
             @for (stage, mean) in stages() {
                 li title=(meaning(stage)) {
                     i class=(class(stage)) {} (stage.name()) " " b { (millis(mean)) " ms" }

@@ -4,8 +4,9 @@ use maud::{Markup, html};
 use vline::Span;
 
 use super::spread::Spread;
-use super::svg::{Px, Scale, WIDTH, block, class, clock, label, line, millis};
+use super::svg::{Px, Scale, WIDTH, block, class, clock, grouped, label, line, millis};
 use crate::report::frame::{Frame, Stage};
+use crate::report::measure::Percentiles;
 use crate::report::recording::Recording;
 
 const MOST_COLUMNS: usize = 520;
@@ -66,8 +67,9 @@ pub fn chart(recording: &Recording, spread: &Spread, worst: &[usize]) -> Markup 
     let columns = Vec::from_iter(frames.chunks(each).enumerate().map(column));
     // One long hitch would flatten everything else, so it is cut off.
     let usual = spread.latency.as_ref().map_or(Span::ZERO, |latency| latency.at(99.0));
-    let longest = columns.iter().map(|column| column.longest).fold(Span::ZERO, Span::max);
-    let up = Scale::new(longest.min(usual * 2).scaled(1.04), BOTTOM, TOP);
+    let peaks = Percentiles::of(columns.iter().map(|column| column.longest));
+    let highest = peaks.map(|peaks| peaks.at(100.0).min(usual.max(peaks.at(50.0)) * 2));
+    let up = Scale::new(highest.unwrap_or_default().scaled(1.04), BOTTOM, TOP);
     let most_repeats = columns.iter().map(|column| column.repeats).fold(1, u64::max) as f64;
     let outline = |height: &dyn Fn(&Column) -> Span| {
         html! {
@@ -110,7 +112,7 @@ pub fn chart(recording: &Recording, spread: &Spread, worst: &[usize]) -> Markup 
         }
         p.note {
             @if each > 1 {
-                "Each column is the mean of " (each) " frames, and the pale one behind it their longest latency. "
+                "Each column is the mean of " (grouped(each as u64)) " frames, and the grey one behind it their longest latency. "
             } @else { "Each column is a frame's latency. " }
             "The arrows lead to the worst frames."
         }

@@ -78,13 +78,32 @@ pub fn millis(span: Span) -> String {
     format!("{:.2}", span.as_millis_f64())
 }
 
+/// A count, with commas between its thousands.
+pub fn grouped(count: u64) -> String {
+    match count / 1000 {
+        0 => count.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), count % 1000),
+    }
+}
+
 /// A time since the start, in no more digits than it needs down to a millisecond.
 pub fn clock(span: Span) -> String {
     let millis = span.as_millis_f64().round() as i64;
-    let (minutes, seconds) = (millis / 60_000, (millis % 60_000) as f64 / 1e3);
-    match (minutes, millis % 60_000) {
-        (0, _) => format!("{seconds} s"),
-        (_, 0) => format!("{minutes} min"),
-        _ => format!("{minutes} min {seconds} s"),
+    let (hours, minutes) = (millis / 3_600_000, millis / 60_000 % 60);
+    let parts =
+        [(hours as f64, "h"), (minutes as f64, "min"), ((millis % 60_000) as f64 / 1e3, "s")];
+    let parts = parts.iter().filter(|&&(count, unit)| count != 0.0 || (unit, millis) == ("s", 0));
+    Vec::from_iter(parts.map(|(count, unit)| format!("{count} {unit}"))).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Span, clock, grouped};
+
+    #[test]
+    fn times_and_counts_read_as_people_write_them() {
+        let times = [0, 1_500, 120_000, 3_603_204].map(|millis| clock(Span::from_millis(millis)));
+        assert_eq!(times, ["0 s", "1.5 s", "2 min", "1 h 3.204 s"]);
+        assert_eq!([7, 1_000, 8_064_009].map(grouped), ["7", "1,000", "8,064,009"]);
     }
 }

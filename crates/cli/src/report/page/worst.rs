@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 use maud::{Markup, html};
 use vline::{LateCause, Span};
 
-use super::svg::{clock, millis};
+use super::svg::{clock, grouped, millis};
 use super::timeline;
 use crate::report::frame::{Frame, Stage, Trouble};
 use crate::report::recording::Recording;
 
 const LISTED: usize = 15;
+/// If no frame had any trouble.
 const LISTED_ON_TIME: usize = 3;
 const UNFOLDED: usize = 2;
 /// How many frames are drawn on each side of one.
@@ -32,7 +33,7 @@ pub fn choose(frames: &[Frame]) -> Vec<usize> {
     let places = worst.into_sorted_vec().into_iter().map(|Reverse((_, Reverse(place)))| place);
     let mut places = Vec::from_iter(places);
     let troubled = places.partition_point(|&place| frames[place].trouble().is_some());
-    places.truncate(troubled + LISTED_ON_TIME);
+    places.truncate(if troubled > 0 { troubled } else { LISTED_ON_TIME });
     places
 }
 
@@ -45,7 +46,7 @@ pub fn list(recording: &Recording, worst: &[usize]) -> Markup {
     html! {
         ul.key {
             @if counts.is_empty() { li { "Every frame was on time. These had the longest latency." } }
-            @for (name, count) in counts { li { (name) " " b { (count) } } }
+            @for (name, count) in counts { li { (name) " " b { (grouped(count)) } } }
         }
         div.columns.heading {
             @for name in ["Frame", "At", "Latency", "Repeats", "Cause"] { span { (name) } }
