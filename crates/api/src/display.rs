@@ -92,7 +92,8 @@ impl Display {
         devices: impl IntoIterator<Item = Result<Device, kms::Error>>,
         mode: ModeChoice,
     ) -> Result<Self, Error> {
-        let mut reasons = Vec::new();
+        let (mut devices, mut reasons) = (Vec::from_iter(devices), Vec::new());
+        devices.sort_by_key(|device| device.as_ref().is_ok_and(Device::is_firmware_framebuffer));
         for device in devices {
             match device.and_then(|device| device.open_output(None, mode)) {
                 Ok(output) => return Ok(Self::from_backend(KmsBackend::new(output))),

@@ -177,6 +177,12 @@ impl Device {
         &self.0.driver
     }
 
+    /// Whether it only wraps the picture that the firmware set up. NVIDIA's driver can leave such a
+    /// card behind, with a monitor that seems to be there and shows nothing.
+    pub fn is_firmware_framebuffer(&self) -> bool {
+        ["simpledrm", "efidrm", "vesadrm", "ofdrm"].contains(&self.driver())
+    }
+
     /// The node's major and minor numbers, as `VK_EXT_physical_device_drm` reports them.
     pub fn number(&self) -> (u32, u32) {
         (libc::major(self.0.number), libc::minor(self.0.number))

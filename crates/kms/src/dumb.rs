@@ -11,6 +11,7 @@ use drm_ffi::mode::dumbbuffer;
 use nix::sys::mman::{MapFlags, ProtFlags, mmap, munmap};
 
 use crate::framebuffer::{Memory, refused};
+use crate::ioctl::restarting_io;
 use crate::{Device, Error, Fourcc, Framebuffer};
 
 /// A linear framebuffer with its pixels mapped for as long as it lives.
@@ -32,7 +33,8 @@ impl DumbBuffer {
             path: device.path().into(),
             reason: format!("a dumb buffer cannot be {format}; use a packed RGB format"),
         })?;
-        let created = dumbbuffer::create(device.as_fd(), width, height, bits, 0).map_err(|e| {
+        let create = || dumbbuffer::create(device.as_fd(), width, height, bits, 0);
+        let created = restarting_io(create).map_err(|e| {
             let advice = "use a size that the display supports, or free other buffers";
             refused(device, &e, format!("allocating {width}x{height} pixels"), advice)
         })?;
@@ -71,9 +73,9 @@ impl DumbBuffer {
     /// A new dma-buf fd for the pixels.
     pub fn export(&self) -> Result<OwnedFd, Error> {
         let Allocation { device, handle } = &self.allocation;
-        let exported =
-            drm_ffi::gem::handle_to_fd(device.as_fd(), *handle, drm::CLOEXEC | drm::RDWR)
-                .map_err(device.failed("export a buffer"))?;
+        let export =
+            || drm_ffi::gem::handle_to_fd(device.as_fd(), *handle, drm::CLOEXEC | drm::RDWR);
+        let exported = restarting_io(export).map_err(device.failed("export a buffer"))?;
         // SAFETY: the kernel has just made this fd for us.
         Ok(unsafe { OwnedFd::from_raw_fd(exported.fd) })
     }
@@ -127,7 +129,7 @@ unsafe impl Sync for Mapping {}
 
 impl Mapping {
     fn new(Allocation { device, handle }: &Allocation, length: usize) -> io::Result<Self> {
-        let offset = dumbbuffer::map(device.as_fd(), *handle, 0, 0)?.offset;
+        let offset = restarting_io(|| dumbbuffer::map(device.as_fd(), *handle, 0, 0))?.offset;
         let offset = offset.try_into().map_err(io::Error::other)?;
         let size = NonZeroUsize::try_from(length).map_err(io::Error::other)?;
         let access = ProtFlags::PROT_READ | ProtFlags::PROT_WRITE;

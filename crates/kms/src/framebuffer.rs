@@ -8,6 +8,7 @@ use drm::DriverCapability;
 use nix::errno::Errno;
 
 use crate::error::errno_of;
+use crate::ioctl::restarting_io;
 use crate::{Device, Error, Fourcc, Modifier};
 
 const MAX_MEMORY_PLANES: usize = 4;
@@ -87,7 +88,7 @@ impl Framebuffer {
         let dumb_handles = device.0.dumb_handles.lock();
         let mut imported = ArrayVec::<GemHandle<'_>, MAX_MEMORY_PLANES>::new();
         for (index, plane) in image.planes.iter().enumerate() {
-            let handle = drm_ffi::gem::fd_to_handle(device.as_fd(), plane.fd)
+            let handle = restarting_io(|| drm_ffi::gem::fd_to_handle(device.as_fd(), plane.fd))
                 .map_err(|error| {
                     let advice = "give a dma-buf that this device can reach, or copy the image";
                     refused(device, &error, format!("importing plane {index}"), advice)
@@ -110,9 +111,11 @@ impl Framebuffer {
         Memory { handles, pitches, offsets, modifiers, flags }: &Memory,
     ) -> Result<Self, Error> {
         let (fd, code) = (device.as_fd(), format as u32);
-        let added = drm_ffi::mode::add_fb2(
-            fd, width, height, code, handles, pitches, offsets, modifiers, *flags,
-        )
+        let added = restarting_io(|| {
+            drm_ffi::mode::add_fb2(
+                fd, width, height, code, handles, pitches, offsets, modifiers, *flags,
+            )
+        })
         .map_err(|error| {
             let advice = "check its size and pitch, and use a format and modifier that the \
                           output lists";

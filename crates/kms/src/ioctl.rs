@@ -1,6 +1,7 @@
 //! The DRM ioctls that the `drm` crate lacks, or wraps with an allocation or without user data.
 #![allow(unsafe_code)]
 
+use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 
 use drm_ffi::{
@@ -27,6 +28,17 @@ pub(crate) fn restarting<T>(mut call: impl FnMut() -> nix::Result<T>) -> nix::Re
     loop {
         match call() {
             Err(Errno::EINTR) => {}
+            result => return result,
+        }
+    }
+}
+
+/// As [`restarting`], for the `drm` crates' calls. Real drivers take their buffers' locks
+/// interruptibly, so a profiler's timer can fail any call that makes or maps one.
+pub(crate) fn restarting_io<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match call() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             result => return result,
         }
     }

@@ -2,3 +2,4 @@
 
 mod field;
 mod mixed;
+mod stalled;

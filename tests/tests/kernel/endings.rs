@@ -37,8 +37,10 @@ impl Program {
         chown("/dev/tty1", Some(USER), None).unwrap();
         fs::set_permissions(VKMS, Permissions::from_mode(0o666)).unwrap();
         // With job control, as a login shell has it: the program gets its own process group.
+        // The shell then stays, with no timer that the counted clock could jump to.
+        let script = r#"trap : INT; "$@"; kill -STOP $$"#;
         let mut shell = Command::new("setsid")
-            .args(["--ctty", "sh", "-mc", "trap : INT; \"$@\"; exec sleep 1000", "sh"])
+            .args(["--ctty", preloaded("/bin/sh"), "-mc", script, "sh"])
             .arg(std::env::current_exe().unwrap())
             .args(["--ignored", "--exact", "--nocapture"])
             .arg(format!("guest_counted::endings::{test}"))

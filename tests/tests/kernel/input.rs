@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use evdev::uinput::VirtualDevice;
-use evdev::{AbsInfo, AbsoluteAxisEvent, AttributeSet, KeyEvent, UinputAbsSetup};
+use evdev::uinput::{VirtualDevice, VirtualDeviceBuilder};
+use evdev::{AbsInfo, AbsoluteAxisEvent, AttributeSet, KeyEvent, PropType, UinputAbsSetup};
 use vline::{Loss, Schedule, Span, Time};
 use vline_input::{AbsoluteAxisCode as Abs, Change, Error, Inputs, KeyCode, Kind, Sample};
 use vline_tests::{Rig, VKMS, World, assert_is, assert_near, ms, us};
@@ -28,7 +28,10 @@ impl Gamepad {
 
     fn with(axes: &[(Abs, i32)]) -> Self {
         let builder = VirtualDevice::builder().unwrap().name("pad");
-        let mut builder = builder.with_keys(&AttributeSet::from_iter([SOUTH, EAST])).unwrap();
+        Self::build(builder.with_keys(&AttributeSet::from_iter([SOUTH, EAST])).unwrap(), axes)
+    }
+
+    fn build(mut builder: VirtualDeviceBuilder<'_>, axes: &[(Abs, i32)]) -> Self {
         for &(axis, maximum) in axes {
             let setup = UinputAbsSetup::new(axis, AbsInfo::new(0, 0, maximum, 0, 0, 0));
             builder = builder.with_absolute_axis(&setup).unwrap();
@@ -179,6 +182,24 @@ guest_tests! {
         let restated = [(slot, 0), (finger, -1), (slot, 1), (finger, 8), (slot, 0)];
         let restated = restated.map(|(axis, value)| Change::Absolute(axis, value));
         assert!(changes(&mut inputs, &rig).ends_with(&restated));
+    }
+
+    fn a_controller_whose_axes_run_into_the_touch_codes_stays_plugged() {
+        let last = Abs(0x3f);
+        let mut pad = Gamepad::with(&[(Abs::ABS_X, 30_000), (Abs::ABS_MT_SLOT, 1), (last, 255)]);
+        let rig = running();
+        let mut inputs = opened(&pad, &rig);
+        pad.axis(last, 9);
+        assert_eq!(changes(&mut inputs, &rig), [Change::Absolute(last, 9)]);
+    }
+
+    fn pedals_count_as_a_gamepad_and_motion_sensors_do_not() {
+        let named = |name| VirtualDevice::builder().unwrap().name(name);
+        let sensing = AttributeSet::from_iter([PropType::ACCELEROMETER]);
+        let _plugged = [named("pedals"), named("sensors").with_properties(&sensing).unwrap()]
+            .map(|builder| Gamepad::build(builder, &[(Abs::ABS_X, 255), (Abs::ABS_RZ, 255)]));
+        let inputs = Inputs::open_all(&[Kind::Gamepad]).unwrap();
+        assert_eq!(Vec::from_iter(inputs.devices().map(|(_, device)| &device.name)), ["pedals"]);
     }
 
     fn a_gamepad_is_found_survives_an_unplug_and_is_found_again() {

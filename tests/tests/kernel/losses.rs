@@ -18,18 +18,25 @@ fn assert_gone_for_good(rig: &Rig) {
 }
 
 /// bochs forgets its EDID when it is unplugged, so it comes back as a monitor with other modes.
-/// Gives a mode of the first monitor that the second lacks, with or without one of the same size.
-fn mode_that_bochs_will_lose(keeps_size: bool) -> Mode {
+/// Gives a mode of the first monitor that the second has only at other rates.
+fn mode_that_bochs_will_lose() -> Mode {
     let modes = || Device::open(BOCHS).unwrap().connectors().unwrap().remove(0).modes;
     drop(Unbound::bochs());
     let before = modes();
     drop(Forced::new(BOCHS, 0, "off"));
     let after = modes();
     drop(Unbound::bochs());
-    let fits = |mode: &Mode| {
-        !after.contains(mode) && after.iter().any(|new| new.size() == mode.size()) == keeps_size
-    };
+    let fits =
+        |mode: &Mode| !after.contains(mode) && after.iter().any(|new| new.size() == mode.size());
     before.into_iter().filter(fits).min_by_key(Mode::size).unwrap()
+}
+
+/// Two buffers stay in bochs's video memory. More would be copied in and out by each commit.
+fn bochs_in(mode: Mode) -> (Rig, Device) {
+    let device = Device::open(BOCHS).unwrap();
+    let mut rig = rig_of(Display::open_output(&device, None, ModeChoice::Exact(mode)));
+    rig.buffers.truncate(2);
+    (rig, device)
 }
 
 guest_tests! {
@@ -74,10 +81,9 @@ guest_tests! {
     }
 
     fn another_monitor_keeps_the_size_if_it_can_and_else_brings_its_own() {
-        for keeps_size in [true, false] {
-            let old = mode_that_bochs_will_lose(keeps_size);
-            let device = Device::open(BOCHS).unwrap();
-            let mut rig = rig_of(Display::open_output(&device, None, ModeChoice::Exact(old)));
+        let unlisted = Mode::custom(128, 96, 60.0).unwrap();
+        for (old, keeps_size) in [(mode_that_bochs_will_lose(), true), (unlisted, false)] {
+            let (mut rig, device) = bochs_in(old);
             let unplugged = Forced::new(BOCHS, 0, "off");
             eventually(|| rig.availability() == Err(Unavailable::Lost(Loss::Unplugged)));
             drop(unplugged);
@@ -94,14 +100,14 @@ guest_tests! {
                 rig.buffers.fill_with(|| rig.pipeline.display().create_buffer().unwrap());
             }
             assert_runs(&rig);
+            drop((rig, device));
+            drop(Unbound::bochs());
         }
-        drop(Unbound::bochs());
     }
 
     fn a_monitor_that_is_swapped_between_two_looks_is_noticed() {
-        let old = mode_that_bochs_will_lose(true);
-        let device = Device::open(BOCHS).unwrap();
-        let rig = rig_of(Display::open_output(&device, None, ModeChoice::Exact(old)));
+        let old = mode_that_bochs_will_lose();
+        let (rig, device) = bochs_in(old);
         card::announce_hotplug(BOCHS);
         sleep(SECOND);
         assert_eq!(rig.interruptions(), 0, "a notice alone changes nothing");

@@ -1,10 +1,10 @@
 //! Several outputs, overlays, modes and the caller's own properties.
 
-use vline::kms::{self, Device, ModeChoice, Object, PropertyValue};
+use vline::kms::{self, Device, Mode, ModeChoice, Object, PropertyValue};
 use vline::{Buffer, Display, Error, Fourcc, Interval, Period, Plane, Rect, Schedule, Span};
 use vline_tests::{Rig, VKMS, World, assert_is, assert_near, ms, us};
 
-use crate::card::{Forced, VIRTIO, checksum};
+use crate::card::{BOCHS, Forced, VIRTIO, checksum};
 use crate::support::*;
 use crate::terminal::switch_to;
 
@@ -76,6 +76,35 @@ guest_tests! {
         assert_eq!(rig.interruptions(), 0);
     }
 
+    fn a_mode_that_the_driver_refuses_disturbs_no_frame() {
+        let rig = rig_on(BOCHS);
+        assert_runs(&rig);
+        let (before, queued) = (rig.display().info(), rig.frame(ms(1)));
+        // bochs wants room for two such pictures in its 16 MiB.
+        let refused = rig.set_mode(ModeChoice::Exact(Mode::custom(2048, 1200, 60.0).unwrap()));
+        assert_is!(refused, Err(Error::Kms(kms::Error::Commit { .. })));
+        rig.shown(queued);
+        assert!(rig.buffers.iter().any(|buffer| !buffer.is_free()), "the screen is black");
+        assert_eq!((rig.display().info(), rig.interruptions()), (before, 0));
+        assert_runs(&rig);
+    }
+
+    fn a_present_does_not_wait_for_another_threads_blank_or_modeset() {
+        let (rig, _) = vkms(60.0);
+        for round in 0..20 {
+            let (frame, other) = (rig.wait_origin().unwrap(), rig.clone());
+            let plane = rig.plane();
+            rig.test(std::slice::from_ref(&plane)).unwrap();
+            let hertz = 50.0 + f64::from(round);
+            let changer = World::Kernel.spawn(move || other.set_mode(tiny(hertz)).unwrap());
+            sleep(ms(2 * round));
+            let began = vline::now();
+            rig.present(frame, &[plane]).unwrap();
+            assert!(vline::now() - began < ms(2), "round {round}: {}", vline::now() - began);
+            changer.join();
+        }
+    }
+
     fn an_overlay_gives_the_picture_that_painting_it_in_would() {
         let (rig, device) = vkms(60.0);
         let (size, black) = (rig.display().info().size, rig.buffers[0].clone());
@@ -121,7 +150,7 @@ guest_tests! {
         assert!(!state().contains("rotation=4"));
     }
 
-    fn a_gamma_table_changes_the_picture() {
+    fn a_gamma_table_changes_the_picture_but_not_the_next_masters() {
         let (rig, device) = vkms(60.0);
         let size = rig.display().info().size;
         let [white, black] = [0xff, 0].map(|shade| painted(&rig, size, Rect::sized(size), shade));
@@ -132,5 +161,16 @@ guest_tests! {
         let table = PropertyValue::Blob(&[0; 256 * 8]);
         rig.set_property(Object::Crtc, "GAMMA_LUT", table, &[]).unwrap();
         assert_eq!(show(&white), expected);
+
+        rig.suspend().unwrap();
+        device.release_master().unwrap();
+        let (next, device) = vkms(60.0);
+        let white = painted(&next, size, Rect::sized(size), 0xff);
+        assert_ne!(checksum_of(&next, &device, &[Plane::new(&white)]), expected);
+        drop(next);
+        // The first master puts back the table that it found.
+        rig.resume();
+        eventually(|| rig.interruptions() == 2);
+        assert_runs(&rig);
     }
 }

@@ -22,7 +22,8 @@ struct Seatd(Child);
 
 impl Seatd {
     fn start() -> Self {
-        let seatd = Self(Command::new("/usr/sbin/seatd").stderr(Stdio::null()).spawn().unwrap());
+        let seatd =
+            Self(Command::new(preloaded("/usr/sbin/seatd")).stderr(Stdio::null()).spawn().unwrap());
         eventually(|| Path::new(SOCKET).exists());
         sleep(SECOND);
         seatd
@@ -34,6 +35,9 @@ impl Drop for Seatd {
         kill(Pid::from_raw(self.0.id() as i32), Signal::SIGTERM).unwrap();
         self.0.wait().unwrap();
         let _ = std::fs::remove_file(SOCKET);
+        // seatd 0.7 leaves the terminal's switches in its name, until the kernel finds it gone.
+        switch_to(2);
+        switch_to(1);
     }
 }
 

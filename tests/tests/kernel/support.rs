@@ -1,7 +1,7 @@
 //! Pipelines on the guest's cards, and what must hold when they lose their displays.
 
 use vline::kms::{Device, Mode, ModeChoice};
-use vline::{Display, Error, Interval, Loss, Period, Presented, Schedule, Span, Unavailable, Wait};
+use vline::{Display, Error, Interval, Loss, Period, Schedule, Span, Unavailable, Wait};
 use vline_tests::{Ended, Rig, World, assert_is, ms};
 
 pub const SECOND: Span = Span::from_secs(1);
@@ -23,10 +23,17 @@ pub fn sleep(length: Span) {
     World::Kernel.sleep(length);
 }
 
-/// Waits up to 5 s for a condition.
+/// Has a program in memory, so that it never waits for the host once it runs.
+pub fn preloaded(program: &str) -> &str {
+    std::fs::read(program).unwrap();
+    program
+}
+
+/// Waits for a condition. The limit is generous, since the counted clock races ahead while any
+/// process waits for a file of a busy host.
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let mut tries = (0..500).inspect(|&tried| sleep(ms(10 * tried.min(1))));
+    let mut tries = (0..50_000).inspect(|&tried| sleep(ms(10 * tried.min(1))));
     assert!(tries.any(|_| holds()), "the condition never came to hold");
 }
 
@@ -77,10 +84,11 @@ pub fn assert_ends_blocked_calls(rig: &Rig, loss: Loss, cause: impl FnOnce()) {
 pub fn assert_stops_the_loop(rig: &Rig, loss: Loss, cause: impl FnOnce()) {
     assert_runs(rig);
     let looper = rig.clone();
-    let frames = World::Kernel.spawn(move || -> Result<Presented, Error> {
-        loop {
+    let frames = World::Kernel.spawn(move || -> Result<(), Error> {
+        for _ in 0..300 {
             looper.present(looper.wait_origin()?, &[looper.plane()])?;
         }
+        Ok(())
     });
     sleep(ms(40));
     let began = vline::now();

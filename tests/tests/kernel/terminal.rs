@@ -59,6 +59,8 @@ impl Keyboard {
 
     /// Ctrl+Alt+F*n*.
     pub fn switch_to(&mut self, number: i32) {
+        // The keys lead only to a terminal that has been opened, as a login prompt would have.
+        let _prompt = open(number);
         let function = KeyCode(KeyCode::KEY_F1.0 + number as u16 - 1);
         self.chord(&[KeyCode::KEY_LEFTCTRL, KeyCode::KEY_LEFTALT, function]);
         eventually(|| in_front() == number);

@@ -238,7 +238,7 @@ impl Backend for KmsBackend {
     }
 
     fn check_mode(&self, choice: ModeChoice) -> Result<(), Error> {
-        Ok(self.output.find_mode(choice).map(drop)?)
+        Ok(self.output.test_mode(choice).map(drop)?)
     }
 
     fn set_mode(&self, choice: ModeChoice, _now: Time) -> Result<(), Error> {

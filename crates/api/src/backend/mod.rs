@@ -66,7 +66,7 @@ pub trait Backend: Debug + Send + Sync {
         Err(Error::Unsupported("dma-buf import"))
     }
 
-    /// Whether the display has this mode.
+    /// Whether the display has this mode, and would take it now.
     fn check_mode(&self, _mode: ModeChoice) -> Result<(), Error> {
         Err(Error::Unsupported("modes to choose from"))
     }

@@ -55,7 +55,7 @@ impl Pipeline {
     }
 
     /// Blanks the screen and changes the mode. The interval is fitted to it again. If the size
-    /// changes, make new buffers.
+    /// changes, make new buffers. A mode that the driver refuses disturbs no frame.
     pub fn set_mode(&self, mode: ModeChoice) -> Result<(), Error> {
         self.availability()?;
         self.display().backend.check_mode(mode)?;

@@ -45,6 +45,13 @@ impl Frame {
         self.ticket.woke
     }
 
+    /// A [`tracing`] span called `frame`, with its token and target. Enter it around the frame's
+    /// work, on any thread, and the program's own events carry the token as vline's do.
+    pub fn tracing_span(&self) -> tracing::Span {
+        let Ticket { token, target, .. } = self.ticket;
+        tracing::info_span!("frame", token = token.serial(), target_ns = target.as_nanos())
+    }
+
     /// Keeps the frame in flight without this owner, to be ended by
     /// [`present_token`](crate::Pipeline::present_token) or
     /// [`abandon`](crate::Pipeline::abandon). Otherwise it expires a second after its target.

@@ -13,7 +13,7 @@ use super::queue::QueuedFrame;
 use super::shared::{Shared, State};
 use super::sleepers::{Goal, Sleeper};
 use crate::park::{self, Alarm, Io};
-use crate::{Error, Event, Time, Unavailable};
+use crate::{Error, Event, Time, Token, Unavailable};
 
 impl Shared {
     pub fn lock(&self) -> Locked<'_> {
@@ -170,10 +170,22 @@ impl Locked<'_> {
 
     /// Makes the commits that are due.
     pub fn commit(&mut self) {
+        self.commit_while(|_| true);
+    }
+
+    /// As [`commit`](Self::commit), for a thread that must not wait for the display, as a blank does.
+    pub fn commit_frames(&mut self) {
+        self.commit_while(|engine| !engine.is_blanking());
+    }
+
+    fn commit_while(&mut self, allowed: impl Fn(&Engine<Event>) -> bool) {
         let backend = &self.shared.display.backend;
         while self.agenda().timer <= self.now
+            && allowed(&self.engine)
             && let Some(commit) = self.state.engine.poll_commit(self.now)
         {
+            let token = commit.frame.map(Token::serial);
+            let _span = tracing::trace_span!("commit", token).entered();
             let frame = self.queue.iter().find(|frame| Some(frame.token) == commit.frame);
             let layers = frame.map(|frame| frame.layers.clone()).unwrap_or_default();
             let now = self.now;

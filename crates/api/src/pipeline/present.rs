@@ -62,6 +62,7 @@ impl Pipeline {
         planes: &[Plane],
         tearing: Tearing,
     ) -> Result<Presented, Error> {
+        let _span = tracing::trace_span!("present", token = token.serial()).entered();
         let layers = self.tested_layers(planes);
         let mut locked = self.shared.lock();
         if locked.admit(token, tearing)? == Presented::Discarded {
@@ -83,7 +84,7 @@ impl Pipeline {
                 return Ok(Presented::Discarded);
             }
         }
-        locked.commit();
+        locked.commit_frames();
         Ok(Presented::Queued)
     }
 

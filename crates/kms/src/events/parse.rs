@@ -47,6 +47,7 @@ fn decode(record: &[u8]) -> Option<RawEvent> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::events::mailbox::Mailbox;
 
     fn record(kind: u32, body: &[&[u8]]) -> Vec<u8> {
         let body = body.concat();
@@ -80,7 +81,7 @@ mod tests {
     #[test]
     fn fuzzed_bytes_neither_panic_nor_spoil_earlier_events() {
         let (clean, events) = sample();
-        let mut random = fastrand::Rng::with_seed(1);
+        let (mut random, mut mailbox) = (fastrand::Rng::with_seed(1), Mailbox::new());
         for _ in 0..100_000 {
             let mut tail = clean.clone();
             for _ in 0..random.usize(1..8) {
@@ -91,6 +92,11 @@ mod tests {
             let bytes = [&clean, &tail[..random.usize(..=tail.len())]].concat();
             let parsed: Vec<_> = parse(&bytes).collect();
             assert!(parsed.starts_with(&events) && parsed.len() <= bytes.len() / 32);
+            for event in parsed {
+                mailbox.requested = Some(0);
+                mailbox.deliver(event);
+                assert!(mailbox.take().is_some());
+            }
         }
     }
 }

@@ -13,6 +13,7 @@ mod topology;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use parking_lot::Mutex;
@@ -39,10 +40,13 @@ use crate::{
     PlaneFormat, ioctl,
 };
 
+/// Longer than a test or a look at the status keeps an output, and far shorter than a modeset does.
+const COMMIT_PATIENCE: Duration = Duration::from_micros(200);
+
 /// One screen, from [`Device::open_output`]. Dropping it puts back what was shown before.
 ///
-/// Calls that commit, and [`mode`](Self::mode), wait for each other. The event calls and
-/// [`status`](Self::status) do not wait for them.
+/// Calls that block in the kernel hold the others up, except for [`commit`](Self::commit), the
+/// event calls and [`status`](Self::status).
 ///
 /// Its fd is readable whenever [`next_event`](Self::next_event) has something to return, and
 /// sometimes when another output of the device has.
@@ -72,8 +76,14 @@ impl State {
     /// Shows what was there before the output, unless someone else has put up a picture since.
     fn put_back(&self) -> Option<Left> {
         let was_lit = !self.scanout.shown().is_empty();
-        let restored = was_lit.then(|| self.snapshot.restore())?;
-        restored.inspect_err(|error| tracing::debug!(%error, "the picture was not put back")).ok()
+        match was_lit.then(|| self.snapshot.restore())? {
+            Ok(left) => Some(left),
+            Err(error) => {
+                tracing::debug!(%error, "the picture was not put back");
+                // Removing our buffers will switch the screen off.
+                (self.snapshot.device.access() == Access::Master).then_some(Left::SwitchedOff)
+            }
+        }
     }
 }
 
@@ -131,7 +141,8 @@ impl Output {
     }
 
     /// Starts a flip and says which kind it became. An [`Event::Flip`] follows, and until then
-    /// further commits are [`Busy`](CommitError::Busy). This neither waits nor allocates.
+    /// further commits are [`Busy`](CommitError::Busy), as they are while another thread blanks or
+    /// sets a mode. This neither waits nor allocates.
     ///
     /// The first plane is the primary one. Overlays that are not listed are switched off. The
     /// buffers must be ready to be seen, since no fence goes with them.
@@ -140,7 +151,8 @@ impl Output {
         planes: &[Plane<'_>],
         options: CommitOptions,
     ) -> Result<FlipKind, CommitError> {
-        let State { scanout, screen, .. } = &mut *self.state.lock();
+        let mut state = self.state.try_lock_for(COMMIT_PATIENCE).ok_or(CommitError::Busy)?;
+        let State { scanout, screen, .. } = &mut *state;
         let layers = scanout.layers(planes, screen.mode.size())?;
         scanout.flip(layers, options, |request| self.send(request)).map_err(|e| self.classify(e))
     }
@@ -169,22 +181,31 @@ impl Output {
         result
     }
 
-    /// The mode that [`set_mode`](Self::set_mode) would set.
-    pub fn find_mode(&self, choice: ModeChoice) -> Result<Mode, Error> {
-        let device = self.device();
-        device.connector_named(&device.connectors()?, &self.name)?.choose_mode(device, choice)
+    /// The mode that [`set_mode`](Self::set_mode) would set, if the driver would take it. A listed
+    /// one may need more bandwidth than the other outputs leave. This changes nothing.
+    pub fn test_mode(&self, choice: ModeChoice) -> Result<Mode, Error> {
+        let screen = self.screen_for(choice)?;
+        let scanout = &self.state.lock().scanout;
+        self.send_modeset(Flags::TEST_ONLY, scanout, &screen, &screen.black())
+            .map_err(|cause| self.commit_failed(format!("set {}", screen.mode), cause))?;
+        Ok(screen.mode)
     }
 
     /// Changes the mode and shows black, as [`blank`](Self::blank) does. On an error the old mode
     /// and picture stay.
     pub fn set_mode(&self, choice: ModeChoice) -> Result<Mode, Error> {
-        let mode = self.find_mode(choice)?;
-        let screen = Screen::new(self.device(), mode)?;
+        let screen = self.screen_for(choice)?;
         let state = &mut *self.state.lock();
         self.modeset(&mut state.scanout, &screen, screen.black())
-            .map_err(|cause| self.commit_failed(format!("set {mode}"), cause))?;
+            .map_err(|cause| self.commit_failed(format!("set {}", screen.mode), cause))?;
         state.screen = screen;
-        Ok(mode)
+        Ok(state.screen.mode)
+    }
+
+    fn screen_for(&self, choice: ModeChoice) -> Result<Screen, Error> {
+        let (device, connectors) = (self.device(), self.device().connectors()?);
+        let connector = device.connector_named(&connectors, &self.name)?;
+        Screen::new(device, connector.choose_mode(device, choice)?)
     }
 
     /// Makes sure that an [`Event::Refresh`] is on its way. While one is, this costs no ioctl.
@@ -210,17 +231,29 @@ impl Output {
         screen: &Screen,
         picture: Picture,
     ) -> Result<(), CommitError> {
-        let route = &self.claim.route;
+        self.send_modeset(Flags::empty(), scanout, screen, &picture)?;
+        scanout.settled_on(picture);
+        Ok(())
+    }
+
+    fn send_modeset(
+        &self,
+        flags: Flags,
+        scanout: &Scanout,
+        screen: &Screen,
+        picture: &Picture,
+    ) -> Result<(), CommitError> {
+        let (route, flags) = (&self.claim.route, flags | Flags::ALLOW_MODESET);
         let commit = || -> io::Result<()> {
             let topology = Topology::read(self.device())?;
-            let mut request = Request::new(Flags::ALLOW_MODESET);
+            let mut request = Request::new(flags);
             topology.write_reclamation(&mut request, route);
             if !request.is_empty() {
                 self.send(&request)?;
             }
             let crtc = topology.properties(route.crtc)?;
             let connector = topology.properties(route.connector)?;
-            let mut request = Request::new(Flags::ALLOW_MODESET);
+            let mut request = Request::new(flags);
             topology.write_eviction(&mut request, route);
             request.set(connector.required("CRTC_ID")?.key, route.crtc.into());
             // Setting it to good has the driver train a link that has gone bad.
@@ -229,15 +262,13 @@ impl Output {
             }
             request.set(crtc.required("MODE_ID")?.key, screen.blob.raw());
             request.set(crtc.required("ACTIVE")?.key, 1);
-            scanout.write_everything(&mut request, &picture);
+            scanout.write_everything(&mut request, picture);
             Ok(self.send(&request)?)
         };
         commit().map_err(|error| match errno_of(&error) {
             Errno::EINVAL => CommitError::Rejected(Errno::EINVAL),
             errno => self.classify(errno),
-        })?;
-        scanout.settled_on(picture);
-        Ok(())
+        })
     }
 
     fn send(&self, request: &Request) -> nix::Result<()> {

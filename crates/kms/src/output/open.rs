@@ -40,9 +40,21 @@ pub struct Capabilities {
     pub prime_import: bool,
 }
 
-/// Properties that the last master may have left in a state that nobody would expect.
-const NEUTRAL: [(&str, u64); 3] =
-    [("VRR_ENABLED", 0), ("rotation", drm_ffi::DRM_MODE_ROTATE_0 as u64), ("alpha", 0xffff)];
+/// Properties that the last master may have left in a state that nobody would expect. The console
+/// resets none of the colour ones, so a desktop's night light or HDR signal outlives the desktop.
+const NEUTRAL: [(&str, u64); 9] = [
+    ("VRR_ENABLED", 0),
+    ("DEGAMMA_LUT", 0),
+    ("CTM", 0),
+    ("GAMMA_LUT", 0),
+    ("HDR_OUTPUT_METADATA", 0),
+    ("Colorspace", 0),
+    ("rotation", drm_ffi::DRM_MODE_ROTATE_0 as u64),
+    ("alpha", 0xffff),
+    ("pixel blend mode", PREMULTIPLIED),
+];
+/// The kernel's `DRM_MODE_BLEND_PREMULTI`, which every plane with a blend mode has.
+const PREMULTIPLIED: u64 = 0;
 
 impl Device {
     /// Takes over the connector called `connector`, or the first free one with a monitor.
@@ -140,8 +152,11 @@ fn assemble(
     let mut snapshot = Snapshot::take(device, topology, route)?;
     let mut settings = Vec::new();
     for object in route.objects() {
-        for (name, value) in NEUTRAL {
-            if let Some(property) = topology.properties(object)?.get(name) {
+        let properties = topology.properties(object)?;
+        // The planes were put in order by it. On amdgpu another master can move one to the back.
+        let stacking = properties.value("zpos").map(|height| ("zpos", height));
+        for (name, value) in NEUTRAL.into_iter().chain(stacking) {
+            if let Some(property) = properties.get(name).filter(|p| p.is_mutable()) {
                 snapshot.save(property)?;
                 let value = Value::Plain(value);
                 settings.push(Setting { key: property.key, value, when_black: None });

@@ -10,6 +10,7 @@ use nix::errno::Errno;
 
 use super::Output;
 use super::hotplug::Hotplug;
+use super::plane::Layer;
 use crate::connector::Probe;
 use crate::device::Access;
 use crate::error::errno_of;
@@ -126,10 +127,15 @@ impl Output {
     fn is_disturbed(&self) -> bool {
         // A commit that is under way will find out for itself.
         let Some(state) = self.state.try_lock() else { return false };
-        drm_ffi::mode::get_crtc(self.device().as_fd(), self.claim.route.crtc).is_ok_and(|crtc| {
-            Mode::from_raw(crtc.mode) != Some(state.screen.mode)
-                || state.scanout.shown().first().is_some_and(|ours| ours.buffer.id() != crtc.fb_id)
-        })
+        let (fd, route) = (self.device().as_fd(), &self.claim.route);
+        let has_other_mode = drm_ffi::mode::get_crtc(fd, route.crtc)
+            .is_ok_and(|crtc| Mode::from_raw(crtc.mode) != Some(state.screen.mode));
+        // The CRTC names a buffer too, but where CRTCs share primary planes it may be another's.
+        let has_other_buffer = |ours: &Layer| {
+            drm_ffi::mode::get_plane(fd, route.planes[0], None)
+                .is_ok_and(|plane| plane.fb_id != ours.buffer.id())
+        };
+        has_other_mode || state.scanout.shown().first().is_some_and(has_other_buffer)
     }
 }
 

@@ -81,9 +81,9 @@ impl Snapshot {
     pub fn restore(&self) -> io::Result<Left> {
         let Self { device, route, .. } = self;
         let claims = device.0.claims.lock();
-        let request_for = |saved: &[&[(Key, Value)]]| {
+        let request_for = |saved: &mut dyn Iterator<Item = &(Key, Value)>| {
             let mut request = Request::new(Flags::ALLOW_MODESET);
-            for (key, value) in saved.iter().copied().flatten() {
+            for (key, value) in saved {
                 // Another output may since have taken a connector that was cloned from this CRTC.
                 if route.contains(key.object) || !claims.objects.contains(&key.object) {
                     request.set(*key, value.raw());
@@ -91,11 +91,13 @@ impl Snapshot {
             }
             request
         };
-        if ioctl::atomic(device.as_fd(), &request_for(&[&self.picture, &self.settings])).is_ok() {
+        let as_found = request_for(&mut self.picture.iter().chain(&self.settings));
+        if ioctl::atomic(device.as_fd(), &as_found).is_ok() {
             return Ok(Left::AsFound);
         }
         let topology = Topology::read(device)?;
-        let mut request = request_for(&[&self.settings]);
+        let exists = |(key, _): &&(Key, Value)| topology.properties(key.object).is_ok();
+        let mut request = request_for(&mut self.settings.iter().filter(exists));
         topology.write_shutdown(&mut request, topology.properties(route.crtc)?);
         ioctl::atomic(device.as_fd(), &request)?;
         Ok(Left::SwitchedOff)
