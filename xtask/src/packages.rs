@@ -28,6 +28,11 @@ pub const GUEST: &[Package] = &[
 
 /// What the tests need besides, in the guest or on the host.
 pub const TESTS: &[Package] = &[
+    Package("clang-format", Program("clang-format")),
+    Package("cmake", Program("cmake")),
+    Package("directx-headers-dev", File("/usr/include/wsl/winadapter.h")),
+    Package("g++", Program("g++")),
+    Package("libvulkan-dev", File("/usr/include/vulkan/vulkan.h")),
     Package("libseat-dev", File("/usr/include/libseat.h")),
     Package("pkgconf", Program("pkg-config")),
     Package("seatd", File("/usr/sbin/seatd")),
