@@ -2,6 +2,7 @@
 
 mod guest;
 mod ignored;
+mod install;
 mod packages;
 mod process;
 mod suite;
@@ -58,6 +59,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Install the command, the C library and its headers, man pages and completions
+    Install(install::Install),
     /// The guest's first process
     #[command(name = guest::INIT_TASK, hide = true)]
     GuestInit,
@@ -116,6 +119,7 @@ fn run(task: Task) -> Result<ExitCode> {
             workspace.cargo().args(all_but_xtask).args(arguments).run()?;
             Ok(ExitCode::SUCCESS)
         }
+        Task::Install(install) => install.run(&Workspace::locate()?).map(|()| ExitCode::SUCCESS),
         Task::GuestInit => match guest::init()? {},
     }
 }

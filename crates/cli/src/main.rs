@@ -4,6 +4,7 @@ mod check;
 mod figures;
 mod input;
 mod list;
+mod manual;
 mod pace;
 mod replay;
 mod report;
@@ -11,7 +12,7 @@ mod run;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use vline_cli::{display, interrupt, log_target, output, units};
 
 /// A frame pipeline for Linux: start each frame at a scanline, for the freshest input.
@@ -28,6 +29,8 @@ enum Command {
     Replay(replay::Arguments),
     /// Turn a frame log into an HTML page, or a trace for Perfetto.
     Report(report::Arguments),
+    /// Write the man pages, and completions for bash, fish and zsh.
+    Manual(manual::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Replay(arguments) => replay::replay(&arguments),
         Command::Report(arguments) => report::report(&arguments),
+        Command::Manual(arguments) => manual::write(&arguments, Command::command()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
