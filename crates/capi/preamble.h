@@ -10,6 +10,7 @@
 // Fds        An fd that is passed in stays the caller's: vline duplicates what it keeps.
 // Threads    Any thread may make any call. Calls that take a handle as const may overlap. One that
 //            takes it as non-const, such as its destroy, must have it to itself.
+//            A thread must not be cancelled during a call.
 // Structs    Those that start with struct_size may grow. Set that, for results too, and leave zero
 //            what is not needed. VLINE_INIT does both.
 // Lists      A function stores up to `capacity` elements, and sets `count` to how many there are.

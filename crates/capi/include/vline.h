@@ -10,6 +10,7 @@
 // Fds        An fd that is passed in stays the caller's: vline duplicates what it keeps.
 // Threads    Any thread may make any call. Calls that take a handle as const may overlap. One that
 //            takes it as non-const, such as its destroy, must have it to itself.
+//            A thread must not be cancelled during a call.
 // Structs    Those that start with struct_size may grow. Set that, for results too, and leave zero
 //            what is not needed. VLINE_INIT does both.
 // Lists      A function stores up to `capacity` elements, and sets `count` to how many there are.
@@ -105,7 +106,7 @@ typedef vline_vk_function (*vline_vk_loader)(vline_vk_instance instance, const c
 // How many of a frame's other waits are kept.
 #define VLINE_MAX_RECORDED_WAITS 8
 
-// What an input device can serve as: a gamepad, joystick or wheel.
+// What an input device can serve as: a gamepad, joystick, wheel or set of pedals.
 #define VLINE_INPUT_GAMEPAD 1
 
 #define VLINE_INPUT_KEYBOARD 2

@@ -10,7 +10,7 @@ use vline_input::{Change, DeviceId, DeviceInfo, Inputs, Kind, Sample};
 use crate::boundary::*;
 use crate::handles::*;
 
-/// What an input device can serve as: a gamepad, joystick or wheel.
+/// What an input device can serve as: a gamepad, joystick, wheel or set of pedals.
 pub const VLINE_INPUT_GAMEPAD: u32 = 1;
 pub const VLINE_INPUT_KEYBOARD: u32 = 2;
 pub const VLINE_INPUT_MOUSE: u32 = 4;

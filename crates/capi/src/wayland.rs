@@ -23,7 +23,7 @@ pub struct vline_window {
 /// Whether the session has a Wayland compositor.
 #[unsafe(no_mangle)]
 pub extern "C" fn vline_compositor_is_running() -> bool {
-    guard(|| Ok(vline_result::or_timed_out(vline_wayland::compositor_is_running()))) == VLINE_OK
+    std::panic::catch_unwind(vline_wayland::compositor_is_running).unwrap_or(false)
 }
 
 /// Makes a display of a toolkit's window, such as SDL's or GLFW's. The size, in pixels, is that of

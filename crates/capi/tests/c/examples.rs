@@ -65,13 +65,15 @@ fn with_packages_they_run_on_vkms() {
 }
 
 #[test]
-#[ignore = "needs a C compiler and Weston: run cargo xtask test"]
-fn with_packages_the_loop_runs_in_a_window() {
-    let (mut example, weston) = (Command::new(&BY_PKG_CONFIG[0]), Weston::headless(Shell::Desktop));
-    let printed = run(weston.as_ref().unwrap().adopt(&mut example).args(["wayland", FRAMES]));
-    // A compositor under load may discard some.
-    let shown: u32 = printed.split(' ').next().unwrap().parse().unwrap();
-    assert!(shown > 0, "{printed}");
+#[ignore = "needs C and C++ compilers, lavapipe and Weston: run cargo xtask test"]
+fn with_packages_they_run_in_a_window() {
+    let (examples, weston) = (&*BY_PKG_CONFIG, Weston::headless(Shell::Desktop).unwrap());
+    for example in examples {
+        let printed = run(weston.adopt(&mut validated(example)).args(["wayland", FRAMES]));
+        // A compositor under load may discard some.
+        let (shown, _) = printed.trim_start_matches("copy\n").split_once(" frames shown").unwrap();
+        assert!(shown.parse::<u32>().unwrap() > 0, "{printed}");
+    }
 }
 
 #[test]

@@ -147,6 +147,20 @@ static void w10_a_wait_lasts_until_the_display_is_back(Console &c) {
     EXPECT(record_of(c.rig.pipeline, c.token).outcome == VLINE_OUTCOME_SHOWN);
 }
 
+// The loop never learns that a present was dropped, and goes on to its next buffer.
+static void w10_buffers_can_be_cycled_blindly(Console &c) {
+    for (int frame = 0; frame < 40; frame++) {
+        void *pixels;
+        const vline_buffer *buffer = c.rig.buffers[frame % 2];
+        EXPECT(c.Origin() == S_OK);
+        OK(vline_buffer_get_pixels(buffer, &pixels, nullptr));
+        c.resource = Resource(buffer);
+        if (frame % 5 == 3) c.Lose(frame % 2 ? VLINE_STATE_UNPLUGGED : VLINE_STATE_SWITCHED_AWAY);
+        EXPECT(c.Present() == S_OK);
+        if (frame % 5 == 3) inject(c.rig, VLINE_FAULT_KIND_RESTORE, VLINE_STATE_AVAILABLE);
+    }
+}
+
 static void w10_an_early_token_is_still_given(Console &c) {
     c.Lose();
     c.InASecond([&] { inject(c.rig, VLINE_FAULT_KIND_RESTORE, VLINE_STATE_AVAILABLE); });
@@ -229,6 +243,7 @@ int main() {
              w8_a_ninth_early_token_is_a_distinct_error,
              w9_only_a_finite_wait_reports_a_hang,
              w10_a_wait_lasts_until_the_display_is_back,
+             w10_buffers_can_be_cycled_blindly,
              w10_an_early_token_is_still_given,
              w10_an_event_ends_it_meanwhile,
              w10_so_does_a_suspend,
