@@ -11,7 +11,7 @@ use std::{io, thread};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-use vline::{Event, Interval, Period, Pipeline, Plane, Reset, Schedule, Span};
+use vline::{Event, Reset};
 
 use crate::{Error, Window};
 
@@ -23,15 +23,6 @@ const POLL_PERIOD: Duration = Duration::from_millis(20);
 const SETTINGS: &str = "[shell]\npanel-position=none\nbackground-color=0xff000000\n\
     startup-animation=none\nclose-animation=none\n[input-method]\npath=\n";
 
-/// How Weston arranges windows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shell {
-    /// They float, at the size that they choose.
-    Desktop,
-    /// The newest fills the output, and hides the others.
-    Kiosk,
-}
-
 /// A running Weston with a runtime folder and a socket of its own. Dropping it ends it.
 #[derive(Debug)]
 pub struct Weston {
@@ -40,13 +31,9 @@ pub struct Weston {
 }
 
 impl Weston {
-    /// The size of a headless output.
-    pub const SIZE: (u32, u32) = (640, 480);
-
     /// With no display, and so with no steady refresh.
-    pub fn headless(shell: Shell) -> io::Result<Self> {
-        let size = [format!("--width={}", Self::SIZE.0), format!("--height={}", Self::SIZE.1)];
-        Self::start(shell, &["--backend=headless-backend.so", &size[0], &size[1]])
+    pub fn headless() -> io::Result<Self> {
+        Self::start(&["--backend=headless-backend.so", "--width=640", "--height=480"])
     }
 
     /// On the vkms card of the guest, which must be on the host's clock.
@@ -57,10 +44,10 @@ impl Weston {
             "--tty=1",
             "--continue-without-input",
         ];
-        Self::start(Shell::Desktop, &options)
+        Self::start(&options)
     }
 
-    fn start(shell: Shell, options: &[&str]) -> io::Result<Self> {
+    fn start(options: &[&str]) -> io::Result<Self> {
         let folder =
             tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir()?;
         let (settings, log) = (folder.path().join("weston.ini"), folder.path().join("log"));
@@ -70,11 +57,6 @@ impl Weston {
             .args(options)
             .args(["--use-pixman", "--idle-time=0", &format!("--socket={SOCKET}")])
             .arg(format!("--config={}", settings.display()))
-            .arg(if shell == Shell::Kiosk {
-                "--shell=kiosk-shell.so"
-            } else {
-                "--shell=desktop-shell.so"
-            })
             .env("XDG_RUNTIME_DIR", folder.path())
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
@@ -83,7 +65,7 @@ impl Weston {
         let mut weston = Self { process, folder };
         let began = Instant::now();
         // It listens before its outputs are lit, but answers only afterwards.
-        while weston.window(Self::SIZE).is_err() {
+        while weston.window((1, 1)).is_err() {
             if weston.process.try_wait()?.is_some() || began.elapsed() > PATIENCE {
                 let log = fs::read_to_string(log)?;
                 return Err(io::Error::other(format!("Weston did not start:\n{log}")));
@@ -104,22 +86,25 @@ impl Weston {
         Window::open_on(UnixStream::connect(self.socket())?, "test", size, &closed)
     }
 
-    /// Under the kiosk shell, hides every window until the result is dropped.
-    pub fn cover(&self) -> Result<Pipeline, vline::Error> {
-        let pipeline = Pipeline::new(crate::display(self.window(Self::SIZE)?, Self::SIZE)?)?;
-        pipeline.set_frame_interval(Interval::REFRESH, Period::ONE)?;
-        pipeline.schedule_frame_event(Schedule::origin(Span::ZERO))?;
-        pipeline.present(
-            pipeline.wait_origin()?,
-            &[Plane::new(&pipeline.display().create_buffer()?)],
-        )?;
-        Ok(pipeline)
+    /// Keeps it from running, and so from showing anything, until [`thaw`](Self::thaw).
+    pub fn freeze(&self) {
+        self.signal(Signal::SIGSTOP);
+    }
+
+    /// Lets it run again.
+    pub fn thaw(&self) {
+        self.signal(Signal::SIGCONT);
     }
 
     /// Asks it to exit. Unlike a kill, that gives the console back.
     pub fn stop(&self) {
+        self.signal(Signal::SIGTERM);
+        self.thaw();
+    }
+
+    fn signal(&self, signal: Signal) {
         // It has not been waited for, so the id is still its own.
-        let _ = kill(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGTERM);
+        let _ = kill(Pid::from_raw(self.process.id().cast_signed()), signal);
     }
 
     /// Makes a program its client, and no other compositor's or X server's.

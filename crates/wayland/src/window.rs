@@ -39,6 +39,7 @@ pub fn compositor_is_running() -> bool {
 pub struct Window {
     _reader: Reader,
     surface: WlSurface,
+    toplevel: XdgToplevel,
     connection: Connection,
 }
 
@@ -93,7 +94,13 @@ impl Window {
             events.blocking_dispatch(&mut shell).map_err(Error::connection)?;
         }
         // The window's display reports a broken connection.
-        Ok(Self { _reader: Reader::start(events, shell, |_| {})?, surface, connection })
+        Ok(Self { _reader: Reader::start(events, shell, |_| {})?, surface, toplevel, connection })
+    }
+
+    /// Asks the compositor to minimize it. Only the user can bring it back.
+    pub fn minimize(&self) -> Result<(), Error> {
+        self.toplevel.set_minimized();
+        self.connection.flush().map_err(Error::connection)
     }
 }
 

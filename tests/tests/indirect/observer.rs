@@ -101,15 +101,21 @@ fn guest_real_time_it_follows_weston_and_lets_it_start() {
     assert_follows(&observer, &weston);
     drop(weston);
 
-    // With nobody holding the card, opening it makes a program its master.
-    let lit = Rig::vkms();
+    assert_follows(&observer, &Weston::on_vkms().unwrap());
+}
+
+#[test]
+#[ignore = "needs the guest kernel: run cargo xtask test"]
+fn guest_counted_it_is_not_master_even_if_nobody_else_is() {
     let device = vline::kms::Device::open(VKMS).unwrap();
-    assert!(Display::open_output(&device, None, vline::kms::ModeChoice::Default).is_err());
-    drop((lit, device));
-    let unheld = Display::observe(VKMS, None);
-    let weston = Weston::on_vkms().unwrap();
-    assert_follows(&observer, &weston);
-    println!("opened while unheld: {:?}", unheld.map(|display| display.info().name));
+    let _lit = device.open_output(None, vline::kms::ModeChoice::Default).unwrap();
+    device.release_master().unwrap();
+    // The kernel makes whoever opens the card now its master.
+    let observer = observe_vkms();
+    drop(observer.wait_origin().unwrap());
+    let cards = vline::kms::list_cards().unwrap();
+    assert!(cards.iter().flatten().any(|card| card.path == *VKMS && !card.held));
+    Rig::vkms();
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use vline::{Error, Fourcc, Loss, Pipeline, Plane, Rect, Schedule, Span, Time, Unavailable};
 use vline_tests::{Rig, World, assert_is, ms};
 use vline_wayland::raw_window_handle::{XlibDisplayHandle, XlibWindowHandle};
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::start;
 
@@ -45,7 +45,7 @@ pub fn show_one(rig: &Rig) -> Time {
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
 fn with_packages_period_plus_one_buffers_are_free_in_turn_and_shown_on_our_clock() {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     for period in [1, 3] {
         let rig = rig(&weston);
         start(&rig, period, Schedule::origin_auto());
@@ -73,7 +73,7 @@ fn with_packages_period_plus_one_buffers_are_free_in_turn_and_shown_on_our_clock
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
 fn with_packages_a_commit_of_the_programs_own_is_shown_or_discarded() {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     let window = Arc::new(weston.window(SIZE).unwrap());
     // Each has a queue and a reader of its own on the window's connection, as Mesa would.
     let [ours, theirs] = [(); 2].map(|()| {
@@ -94,31 +94,48 @@ fn with_packages_a_commit_of_the_programs_own_is_shown_or_discarded() {
     assert!(shown.count() > 0);
 }
 
+#[track_caller]
+fn run_until_hidden(rig: &Rig) {
+    let error = (0..10_000).find_map(|_| rig.wait_origin().map(|frame| rig.show(frame)).err());
+    assert_is!(error, Some(Error::Unavailable(Unavailable::Lost(Loss::Hidden))));
+}
+
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
-fn with_packages_a_covered_window_is_hidden_until_it_is_uncovered() {
-    let weston = Weston::headless(Shell::Kiosk).unwrap();
-    let open = || {
-        let window = weston.window(Weston::SIZE).unwrap();
-        let rig =
-            Rig::new(vline_wayland::display(window, Weston::SIZE).unwrap(), World::Kernel, None);
-        start(&rig, 1, Schedule::origin(Span::ZERO));
-        show_one(&rig);
-        rig
+fn with_packages_a_minimized_window_rests() {
+    let weston = Weston::headless().unwrap();
+    let window = Arc::new(weston.window(SIZE).unwrap());
+    let display = vline_wayland::display(Arc::clone(&window), SIZE).unwrap();
+    let rig = Rig::new(display, World::Kernel, None);
+    start(&rig, 1, Schedule::origin(Span::ZERO));
+    show_one(&rig);
+    window.minimize().unwrap();
+    // A slow Weston may yet show a frame from before, after the window was taken for hidden.
+    let rests = |_| {
+        run_until_hidden(&rig);
+        !rig.wait_until_available(Span::from_secs(1)).unwrap()
     };
-    let (below, above) = (open(), open());
-    let error = (0..100).find_map(|_| below.wait_origin().map(|frame| below.show(frame)).err());
-    assert_is!(error, Some(Error::Unavailable(Unavailable::Lost(Loss::Hidden))));
-    assert!(!below.wait_until_available(ms(300)).unwrap());
-    drop(above);
-    assert!(below.wait_until_available(PATIENCE).unwrap());
-    show_one(&below);
+    assert!((0..10).any(rests));
+}
+
+#[test]
+#[ignore = "needs Weston: run cargo xtask test"]
+fn with_packages_a_window_is_hidden_until_a_silent_compositor_draws_again() {
+    let weston = Weston::headless().unwrap();
+    let rig = started(&weston);
+    show_one(&rig);
+    weston.freeze();
+    run_until_hidden(&rig);
+    assert!(!rig.wait_until_available(ms(300)).unwrap());
+    weston.thaw();
+    assert!(rig.wait_until_available(PATIENCE).unwrap());
+    show_one(&rig);
 }
 
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
 fn with_packages_the_compositors_exit_ends_a_wait_and_frees_buffers() {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     let rig = started(&weston);
     show_one(&rig);
     drop(weston);
@@ -131,7 +148,7 @@ fn with_packages_the_compositors_exit_ends_a_wait_and_frees_buffers() {
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
 fn with_packages_what_a_window_cannot_show_is_refused() {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     assert_is!(weston.window((0, 1)), Err(vline_wayland::Error::Size(_)));
     let rig = started(&weston);
     for (size, format) in

@@ -1,6 +1,6 @@
 //! `vline run` under a compositor.
 
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::{assert_says, ends_with, rows, vline};
 
@@ -15,7 +15,7 @@ fn a_window_needs_a_compositor_and_cannot_set_the_refresh() {
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
 fn auto_opens_a_window_with_packages() {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     for display in ["auto", "wayland"] {
         let mut command = vline(&format!("run --display {display} --frames 20 --log -"));
         let printed = ends_with(0, weston.adopt(&mut command).output());

@@ -4,17 +4,17 @@
 use vline::sim::{Profile, Simulator};
 use vline::{Display, GivenUp, Loss, Outcome, Presented, Rect, Span, Unavailable};
 use vline_vulkan::{Adoption, CopyReason, Error, Path, PresentOptions, Semaphore, vk};
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::errors::assert_says;
+use crate::support::VKMS;
 use crate::support::desktop::{Desktop, PATIENCE};
 use crate::support::spy::SPY;
-use crate::support::{SIZE, VKMS};
 
 /// Its frames go to a real window, and its pipeline runs in counted time.
 fn simulated(profile: Profile) -> Desktop {
-    let weston = Weston::headless(Shell::Desktop).unwrap();
-    Desktop::new(weston, SIZE, |_| Simulator::new().display(profile).0)
+    let weston = Weston::headless().unwrap();
+    Desktop::new(weston, |_| Simulator::new().display(profile).0)
 }
 
 fn frames_are_shown_and_a_resize_leaves_nothing_behind(mut desktop: Desktop) {
@@ -38,15 +38,14 @@ fn frames_are_shown_and_a_resize_leaves_nothing_behind(mut desktop: Desktop) {
 #[test]
 #[ignore = "needs lavapipe and Weston: run cargo xtask test"]
 fn with_packages_frames_are_shown_and_a_resize_leaves_nothing_behind() {
-    frames_are_shown_and_a_resize_leaves_nothing_behind(Desktop::headless(Shell::Desktop));
+    frames_are_shown_and_a_resize_leaves_nothing_behind(Desktop::on(Weston::headless().unwrap()));
 }
 
 /// The guest's Mesa exports sync fds, and the host's may not.
 #[test]
 #[ignore = "needs the guest kernel and Weston: run cargo xtask test"]
 fn guest_real_time_frames_are_shown_on_vkms_with_their_completion_as_a_sync_fd() {
-    let open = |window| vline_wayland::display(window, SIZE).unwrap();
-    let desktop = Desktop::new(Weston::on_vkms().unwrap(), SIZE, open);
+    let desktop = Desktop::on(Weston::on_vkms().unwrap());
     SPY.lock().sync_fd = Some(Err(vk::Result::ERROR_TOO_MANY_OBJECTS));
     frames_are_shown_and_a_resize_leaves_nothing_behind(desktop);
     assert!(SPY.lock().sync_fd.is_none());
@@ -56,7 +55,7 @@ fn guest_real_time_frames_are_shown_on_vkms_with_their_completion_as_a_sync_fd()
 #[ignore = "needs the guest kernel and Weston: run cargo xtask test"]
 fn guest_real_time_an_observer_paces_a_fifo_swapchain() {
     let open = |_| Display::observe(VKMS, None).unwrap();
-    let mut desktop = Desktop::new(Weston::on_vkms().unwrap(), SIZE, open);
+    let mut desktop = Desktop::new(Weston::on_vkms().unwrap(), open);
     desktop.info.present_mode = vk::PresentModeKHR::FIFO;
     let swapchain = desktop.adopt();
     for _ in 0..10 {
@@ -148,22 +147,26 @@ fn with_packages_the_drivers_verdict_on_the_swapchain_is_passed_on() {
 
 #[test]
 #[ignore = "needs lavapipe and Weston: run cargo xtask test"]
-fn with_packages_a_covered_window_blocks_nothing_and_the_compositors_exit_is_an_error() {
-    let desktop = Desktop::headless(Shell::Kiosk);
+fn with_packages_a_hidden_window_blocks_nothing_and_the_compositors_exit_is_an_error() {
+    let desktop = Desktop::on(Weston::headless().unwrap());
     let (swapchain, pipeline) = (desktop.adopt(), &desktop.rig.pipeline);
     let run_until_error = || {
         let turn = |_| desktop.draw(&swapchain, pipeline.wait_origin()?);
         (0..1000).map(turn).find_map(Result::err).expect("it never failed")
     };
     desktop.show_one(&swapchain);
-    let above = desktop.weston.cover().unwrap();
-    for _ in 0..3 {
-        let hidden = Unavailable::Lost(Loss::Hidden);
-        assert_eq!(run_until_error().to_string(), hidden.to_string());
-        assert!(pipeline.wait_until_available(PATIENCE).unwrap());
-    }
-    drop(above);
+    let hidden = Unavailable::Lost(Loss::Hidden).to_string();
+    desktop.weston.freeze();
+    assert_eq!(run_until_error().to_string(), hidden);
+    desktop.weston.thaw();
     desktop.show_one(&swapchain);
+
+    desktop.window.minimize().unwrap();
+    // It tries a frame now and then, which must not use up the images.
+    for _ in swapchain.images() {
+        assert!(pipeline.wait_until_available(PATIENCE).unwrap());
+        assert_eq!(run_until_error().to_string(), hidden);
+    }
 
     desktop.weston.stop();
     run_until_error();
@@ -216,7 +219,7 @@ fn with_packages_what_cannot_be_paced_is_refused() {
 #[test]
 #[ignore = "needs lavapipe and Weston: run cargo xtask test"]
 fn with_packages_a_renderer_with_no_swapchain_of_its_own_copies_to_a_window() {
-    let desktop = Desktop::headless(Shell::Desktop);
+    let desktop = Desktop::on(Weston::headless().unwrap());
     let swapchain = desktop.rig.swapchain();
     assert_eq!(swapchain.path(), Path::Copy(CopyReason::NoImport));
     (0..10).for_each(|_| _ = desktop.show_one(&swapchain));

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::Command;
 
 use vline::log::{Reader, Row};
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::support::VKMS;
-use crate::support::renderer::{LAYER, LAYER_ENABLES};
+use crate::support::renderer::{LAYER, LAYER_ENABLES, NO_DEVICE_SELECT};
 
 const FRAMES: usize = 6;
 
@@ -24,7 +24,7 @@ fn run_with(
     command
         .args(["--display", display, "--frames", &frames.to_string(), "--log"])
         .arg(log.path())
-        .envs([LAYER_ENABLES, ("VK_LOADER_DEBUG", "layer")])
+        .envs([LAYER_ENABLES, NO_DEVICE_SELECT, ("VK_LOADER_DEBUG", "layer")])
         .env("VK_INSTANCE_LAYERS", LAYER.to_str().unwrap());
     prepare(&mut command);
     let output = command.output().unwrap();
@@ -61,9 +61,9 @@ fn run_in_a_window(weston: &Weston, display: &str) {
 #[test]
 #[ignore = "needs lavapipe and Weston: run cargo xtask test"]
 fn with_packages_it_paces_its_own_swapchain_in_a_window() {
-    run_in_a_window(&Weston::headless(Shell::Desktop).unwrap(), "wayland");
-    // This shell gives the window another size.
-    run_in_a_window(&Weston::headless(Shell::Kiosk).unwrap(), "auto");
+    let weston = Weston::headless().unwrap();
+    run_in_a_window(&weston, "wayland");
+    run_in_a_window(&weston, "auto");
 }
 
 #[test]

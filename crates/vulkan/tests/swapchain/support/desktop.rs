@@ -10,7 +10,7 @@ use vline_wayland::Window;
 use vline_wayland::raw_window_handle::{
     HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle,
 };
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use super::renderer::{Validation, entry};
 use super::spy::Spy;
@@ -22,25 +22,18 @@ pub struct Desktop {
     pub info: vk::SwapchainCreateInfoKHR<'static>,
     pub rig: Rig,
     swapchains: RefCell<Vec<vk::SwapchainKHR>>,
-    _window: Arc<Window>,
+    pub window: Arc<Window>,
     pub weston: Weston,
 }
 
 impl Desktop {
     /// Paced by the window's own display.
-    pub fn headless(shell: Shell) -> Self {
-        let size = if shell == Shell::Kiosk { Weston::SIZE } else { SIZE };
-        Self::new(Weston::headless(shell).unwrap(), size, |window| {
-            vline_wayland::display(window, size).unwrap()
-        })
+    pub fn on(weston: Weston) -> Self {
+        Self::new(weston, |window| vline_wayland::display(window, SIZE).unwrap())
     }
 
-    pub fn new(
-        weston: Weston,
-        size: (u32, u32),
-        open: impl FnOnce(Arc<Window>) -> Display,
-    ) -> Self {
-        let window = Arc::new(weston.window(size).unwrap());
+    pub fn new(weston: Weston, open: impl FnOnce(Arc<Window>) -> Display) -> Self {
+        let window = Arc::new(weston.window(SIZE).unwrap());
         let rig = Rig::on(Place::Window, Validation::On, Spy::default(), || open(window.clone()));
         let (RawDisplayHandle::Wayland(connection), RawWindowHandle::Wayland(surface)) =
             (window.display_handle().unwrap().as_raw(), window.window_handle().unwrap().as_raw())
@@ -62,13 +55,13 @@ impl Desktop {
             .surface(surface)
             .min_image_count(limits.min_image_count)
             .image_format(vk::Format::B8G8R8A8_UNORM)
-            .image_extent(vk::Extent2D { width: size.0, height: size.1 })
+            .image_extent(vk::Extent2D { width: SIZE.0, height: SIZE.1 })
             .image_array_layers(1)
             .image_usage(rig.renderer.config().usage)
             .pre_transform(limits.current_transform)
             .composite_alpha(vk::CompositeAlphaFlagsKHR::OPAQUE)
             .present_mode(vk::PresentModeKHR::MAILBOX);
-        Self { info, rig, swapchains: RefCell::default(), _window: window, weston }
+        Self { info, rig, swapchains: RefCell::default(), window, weston }
     }
 
     /// A new `VkSwapchainKHR`, which retires the last.

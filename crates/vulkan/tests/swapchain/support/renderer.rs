@@ -17,6 +17,8 @@ pub const LAYER_ENABLES: (&str, &str) = (
     "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT:\
      VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT",
 );
+/// Mesa's layer of that name would connect to the session's own compositor.
+pub const NO_DEVICE_SELECT: (&str, &str) = ("NODEVICE_SELECT", "1");
 pub const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
 pub static COMPLAINTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
@@ -164,7 +166,9 @@ pub fn entry() -> &'static ash::Entry {
     ENTRY.get_or_init(|| {
         // SAFETY: no driver is loaded yet to read the environment, and the loader is trusted.
         unsafe {
-            std::env::set_var(LAYER_ENABLES.0, LAYER_ENABLES.1);
+            for (name, value) in [LAYER_ENABLES, NO_DEVICE_SELECT] {
+                std::env::set_var(name, value);
+            }
             ash::Entry::load().unwrap()
         }
     })
