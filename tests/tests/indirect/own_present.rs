@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
 use vline::sim::Profile;
-use vline::{Error, Fence, GivenUp, LateCause, Outcome, Presented, Schedule, Span};
+use vline::{
+    Error, Fence, GivenUp, Interval, LateCause, Outcome, Period, Presented, Schedule, Span,
+};
 use vline_tests::{Rig, assert_is, assert_near, ms, us};
 
 use crate::{start, swap, window};
@@ -18,7 +20,8 @@ fn rigs() -> impl Iterator<Item = Rig> {
 #[test]
 fn p4_an_early_frame_is_held_on_the_callers_thread_and_truly_shown_at_its_target() {
     for rig in rigs() {
-        start(&rig, 3, Schedule::origin(Span::ZERO));
+        rig.set_frame_interval(Interval::HZ_30, Period::THREE).unwrap();
+        rig.schedule_frame_event(Schedule::origin(Span::ZERO)).unwrap();
         for _ in 0..10 {
             let frame = rig.wait_origin().unwrap();
             let (token, deadline, target) = (frame.token(), frame.deadline(), frame.target());

@@ -68,6 +68,11 @@ impl HiddenDeadline {
         self.transit
     }
 
+    /// Whether misses have shown the deadline to be earlier than was thought, but not by how much.
+    pub fn is_lost(&self) -> bool {
+        matches!(self.phase, Phase::Widening(_)) && self.too_little > Span::ZERO
+    }
+
     /// The room to give the next frame, if it should be a probe.
     pub fn probe(&self, budget: MissBudget) -> Option<Span> {
         let affordable = (100.0 / (budget.percent() * BUDGET_SHARE)) as u32;

@@ -178,12 +178,18 @@ impl<S: Clone> Engine<S> {
         })
     }
 
-    /// A probe can cost a repeat, so a program that has no use for a later deadline is spared them.
+    /// A probe can cost a repeat, so a program that has no use for a later deadline is spared them,
+    /// unless its frames have been missing the assumed one.
     fn probe_with(&self, frame: &Frame) -> Option<Span> {
+        let is_useful = || {
+            self.indirect.deadline.is_lost()
+                || self.is_held_back(EventType::Origin)
+                || self.is_held_back(EventType::Latch)
+        };
         let wanted = self.capabilities.route == Route::Composited
             && frame.tearing != Tearing::Immediate
             && self.grid.clock.has_phase()
-            && (self.is_held_back(EventType::Origin) || self.is_held_back(EventType::Latch))
+            && is_useful()
             && self.indirect.sent.iter().all(|sent| sent.probe.is_none());
         self.indirect.deadline.probe(self.indirect.budget).filter(|_| wanted)
     }
