@@ -6,13 +6,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Parser;
 use vline::log::FrameLog;
-use vline::{Display, Event, Pipeline, Token};
+use vline::{Display, Event, Pipeline, Span, Token};
 
 use crate::display::DisplayChoice;
 use crate::ending::{DEFAULT_LENGTH, PAUSE_STEP, await_last_flip, passing_loss};
 use crate::log_target::{LogTarget, forgive_closed_pipe};
 use crate::output::Stream;
 use crate::{interrupt, units};
+
+/// A software driver compiles its shaders within the first frame, which can take many seconds.
+const HANG_TIMEOUT: Span = Span::from_secs(60);
 
 /// An example of a vline frame loop.
 #[derive(Debug, Parser)]
@@ -68,6 +71,7 @@ impl Options {
         pipeline: &Pipeline,
         mut frame: impl FnMut() -> Result<Option<Token>>,
     ) -> Result<()> {
+        pipeline.set_hang_timeout(HANG_TIMEOUT)?;
         let log = self.log.map(|log| FrameLog::start(pipeline, log.open()?)).transpose()?;
         let (mut end, mut last) = (pipeline.now() + DEFAULT_LENGTH, None);
         while self.frames.map_or(pipeline.now() < end, |all| last.map_or(0, Token::serial) < all)

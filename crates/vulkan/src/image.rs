@@ -49,6 +49,11 @@ impl Image {
         self.slot.surface.view.as_ref().map_or(vk::ImageView::null(), |view| view.handle)
     }
 
+    /// Its format, which is the swapchain's.
+    pub fn format(&self) -> vk::Format {
+        self.slot.surface.format
+    }
+
     /// Its size.
     pub fn extent(&self) -> vk::Extent2D {
         self.slot.surface.extent
@@ -138,6 +143,7 @@ pub(crate) struct Surface {
     pub image: vk::Image,
     /// Null for a borrowed image.
     pub memory: vk::DeviceMemory,
+    pub format: vk::Format,
     pub extent: vk::Extent2D,
     // In the order of their destruction.
     view: Option<Owned<vk::ImageView>>,
@@ -174,6 +180,7 @@ impl Surface {
             device: Arc::clone(device),
             image: image.handle,
             memory: memory.handle,
+            format: info.format,
             extent: shape.extent,
             view: view_of(device, image.handle, info.format, info.usage).transpose()?,
             _storage: Some((image, memory)),
@@ -190,6 +197,7 @@ impl Surface {
             device: Arc::clone(device),
             image,
             memory: vk::DeviceMemory::null(),
+            format: info.image_format,
             extent: info.image_extent,
             view: view_of(device, image, info.image_format, info.image_usage).transpose()?,
             _storage: None,

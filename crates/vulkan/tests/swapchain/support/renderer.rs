@@ -21,6 +21,8 @@ pub const LAYER_ENABLES: (&str, &str) = (
 pub const NO_DEVICE_SELECT: (&str, &str) = ("NODEVICE_SELECT", "1");
 pub const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
+const LAYOUT: vk::ImageLayout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
+
 pub static COMPLAINTS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 /// There is one spy, so there is one renderer at a time.
 static TURN: Mutex<()> = Mutex::new(());
@@ -39,6 +41,7 @@ pub struct Renderer {
     pub queue: Queue,
     pool: vk::CommandPool,
     semaphores: Mutex<Vec<vk::Semaphore>>,
+    passes: Mutex<Vec<(vk::RenderPass, vk::Framebuffer)>>,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -73,17 +76,16 @@ impl Renderer {
             let queue = Queue { handle: device.get_device_queue(0, 0), family: 0 };
             (queue, device.create_command_pool(&Default::default(), None).unwrap(), device)
         };
-        let (semaphores, _turn) = (Mutex::default(), turn);
-        let renderer = Self { instance, gpu, device, extensions, queue, pool, semaphores, _turn };
+        let (semaphores, passes, _turn) = (Mutex::default(), Mutex::default(), turn);
+        let renderer =
+            Self { instance, gpu, device, extensions, queue, pool, semaphores, passes, _turn };
         (renderer, display)
     }
 
     /// Images that [`fill`](Self::fill) can draw in.
     pub fn config(&self) -> Config {
-        let usage = vk::ImageUsageFlags::TRANSFER_DST | vk::ImageUsageFlags::COLOR_ATTACHMENT;
-        let (formats, layout) =
-            (vec![vk::Format::B8G8R8A8_UNORM], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
-        Config { usage, formats, layout, ..Config::new(self.queue) }
+        let formats = vec![vk::Format::B8G8R8A8_UNORM];
+        Config { formats, layout: LAYOUT, ..Config::new(self.queue) }
     }
 
     pub fn swapchain(&self, pipeline: &Pipeline, config: &Config) -> Result<Swapchain, Error> {
@@ -110,10 +112,14 @@ impl Renderer {
 
     /// Submits a fill with red, green and blue, which then signals `signal`.
     pub fn fill(&self, image: &Image, [red, green, blue]: [f32; 3], signal: Option<Semaphore>) {
-        let (device, layout) = (&self.device, self.config().layout);
-        let colour = vk::ClearColorValue { float32: [red, green, blue, 1.0] };
-        let all = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
-        let all = [all.level_count(1).layer_count(1)];
+        let (device, (pass, framebuffer)) = (&self.device, self.clearing_pass(image));
+        let colour =
+            [vk::ClearValue { color: vk::ClearColorValue { float32: [red, green, blue, 1.0] } }];
+        let clear = vk::RenderPassBeginInfo::default()
+            .render_pass(pass)
+            .framebuffer(framebuffer)
+            .render_area(image.extent().into())
+            .clear_values(&colour);
         let (signals, values): (Vec<_>, Vec<_>) = (signal.into_iter())
             .map(|signal| match signal {
                 Semaphore::Binary(handle) => (handle, 0),
@@ -129,12 +135,39 @@ impl Renderer {
         unsafe {
             let commands = device.allocate_command_buffers(&one.command_buffer_count(1)).unwrap();
             device.begin_command_buffer(commands[0], &Default::default()).unwrap();
-            device.cmd_clear_color_image(commands[0], image.handle(), layout, &colour, &all);
+            device.cmd_begin_render_pass(commands[0], &clear, vk::SubpassContents::INLINE);
+            device.cmd_end_render_pass(commands[0]);
             device.end_command_buffer(commands[0]).unwrap();
             let batch = vk::SubmitInfo::default().command_buffers(&commands);
             let batch = batch.signal_semaphores(&signals).push_next(&mut values);
             device.queue_submit(self.queue.handle, &[batch], vk::Fence::null()).unwrap();
         }
+    }
+
+    fn clearing_pass(&self, image: &Image) -> (vk::RenderPass, vk::Framebuffer) {
+        let attachments = [vk::AttachmentDescription::default()
+            .format(image.format())
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .load_op(vk::AttachmentLoadOp::CLEAR)
+            .initial_layout(LAYOUT)
+            .final_layout(LAYOUT)];
+        let colour = [vk::AttachmentReference::default().layout(LAYOUT)];
+        let subpasses = [vk::SubpassDescription::default().color_attachments(&colour)];
+        let pass =
+            vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+        let (views, vk::Extent2D { width, height }) = ([image.view()], image.extent());
+        let target = vk::FramebufferCreateInfo::default()
+            .attachments(&views)
+            .width(width)
+            .height(height)
+            .layers(1);
+        // SAFETY: the descriptions fit the image.
+        let made = unsafe {
+            let pass = self.device.create_render_pass(&pass, None).unwrap();
+            (pass, self.device.create_framebuffer(&target.render_pass(pass), None).unwrap())
+        };
+        self.passes.lock().push(made);
+        made
     }
 
     pub fn wait_idle(&self) {
@@ -153,6 +186,10 @@ impl Drop for Renderer {
         // SAFETY: the device is idle. The layer reports any object that is left.
         unsafe {
             self.semaphores.lock().iter().for_each(|&s| self.device.destroy_semaphore(s, None));
+            for &(pass, framebuffer) in self.passes.lock().iter() {
+                self.device.destroy_framebuffer(framebuffer, None);
+                self.device.destroy_render_pass(pass, None);
+            }
             self.device.destroy_command_pool(self.pool, None);
             self.device.destroy_device(None);
         }
