@@ -1,11 +1,15 @@
 //! The CPU cost of acquire and present, by image size and path, with the Vulkan driver's part apart.
 //!
-//! On the host this measures the copy path. The dma-buf path needs the guest: see `docs/vulkan.md`.
+//! On the host this measures the copy path. Then it runs itself in the guest for both paths, on the
+//! counted clock, where a microsecond is a thousand instructions whatever the host's load.
 #![allow(unsafe_code, reason = "it calls Vulkan")]
 
 #[path = "../tests/swapchain/support/mod.rs"]
 #[expect(dead_code, reason = "the tests use the rest")]
 mod support;
+
+use std::env;
+use std::process::Command;
 
 use vline::Span;
 use vline::kms::Device;
@@ -54,7 +58,7 @@ fn measure(place: Place, size: (u32, u32)) {
 
 fn main() {
     let (flags, filters): (Vec<_>, Vec<_>) =
-        std::env::args().skip(1).partition(|a| a.starts_with('-'));
+        env::args().skip(1).partition(|a| a.starts_with('-'));
     if !flags.contains(&"--bench".into())
         || !filters.iter().all(|filter| "present".contains(filter))
     {
@@ -64,11 +68,17 @@ fn main() {
     let in_guest = Device::open(VKMS).is_ok_and(|card| card.driver() == "vkms");
     let places =
         if in_guest { &[Place::VkmsDmaBuf, Place::VkmsCopy][..] } else { &[Place::Virtual] };
-    println!("present: median CPU time of {FRAMES} frames, in µs");
+    let unit = if in_guest { "thousands of instructions, in the guest" } else { "µs" };
+    println!("present: median CPU time of {FRAMES} frames, in {unit}");
     println!("path     size          acquire  its driver     present  its driver copy thread");
     for &place in places {
         for size in [(1280, 720), (3840, 2160)] {
             measure(place, size);
         }
+    }
+    if !in_guest {
+        let mut guest = Command::new(env!("CARGO"));
+        guest.args(["xtask", "guest", "--"]).arg(env::current_exe().unwrap()).arg("--bench");
+        assert!(guest.status().unwrap().success(), "the benchmark failed in the guest");
     }
 }
