@@ -57,8 +57,7 @@ fn measure(place: Place, size: (u32, u32)) {
 }
 
 fn main() {
-    let (flags, filters): (Vec<_>, Vec<_>) =
-        env::args().skip(1).partition(|a| a.starts_with('-'));
+    let (flags, filters): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|a| a.starts_with('-'));
     if !flags.contains(&"--bench".into())
         || !filters.iter().all(|filter| "present".contains(filter))
     {

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use vline::backend::{Allocation, Backend, Commit, Fact, Feedback, Layer, Refusal};
 use vline::{
     Capabilities, DisplayInfo, FlipKind, Fourcc, Loss, Modifier, PlaneFormat, Route, Span, Time,
+    Token,
 };
 use wayland_client::globals::registry_queue_init;
 use wayland_client::protocol::wl_output::{self, WlOutput};
@@ -29,9 +30,18 @@ pub(crate) struct WaylandBackend {
     presentation: WpPresentation,
     shm: WlShm,
     size: (u32, u32),
-    /// The size of the last buffer, and a black one of that size while the window is blank.
-    black: Mutex<((u32, u32), Option<ShmBuffer>)>,
+    picture: Mutex<Picture>,
     surface: Arc<Surface>,
+}
+
+/// What was last committed.
+#[derive(Debug)]
+struct Picture {
+    size: (u32, u32),
+    /// Unless it was black, or the program's own.
+    frame: Option<Token>,
+    /// The buffer, while the window is blank.
+    black: Option<ShmBuffer>,
 }
 
 impl WaylandBackend {
@@ -59,22 +69,28 @@ impl WaylandBackend {
 
         let broken = |listener: &mut Listener| listener.mailbox.post(Fact::Lost(Loss::Removed));
         let _reader = Reader::start(events, listener, broken)?;
-        let black = Mutex::new((size, None));
-        Ok(Self { _reader, mailbox, queue, presentation, shm, size, black, surface })
+        let picture = Mutex::new(Picture { size, frame: None, black: None });
+        Ok(Self { _reader, mailbox, queue, presentation, shm, size, picture, surface })
     }
 
     fn allocate(&self, size: (u32, u32), format: Format) -> std::io::Result<(ShmBuffer, Mapping)> {
         ShmBuffer::new((&self.shm, &self.queue, &self.surface), size, format)
     }
 
-    fn attach(&self, buffer: &ShmBuffer, commit: Commit) {
+    fn attach(&self, buffer: &ShmBuffer, commit: Commit, previous: Option<Token>) {
         let loan = buffer.proxy.data::<Loan>();
         // A buffer that is attached again before its release is released only once.
         if let Some(earlier) = loan.and_then(|loan| loan.0.lock().replace(commit.id)) {
             self.mailbox.post(Fact::Feedback(earlier, Feedback::Released));
         }
         self.surface.proxy.attach(Some(&buffer.proxy), 0, 0);
-        self.surface.proxy.damage(0, 0, i32::MAX, i32::MAX);
+        buffer.damage.post(&self.surface.proxy, commit.frame, previous);
+    }
+
+    /// The answers are about the surface's next commit, whoever makes it.
+    fn ask_for_feedback(&self, commit: Commit) {
+        self.presentation.feedback(&self.surface.proxy, &self.queue, commit.id);
+        self.surface.proxy.frame(&self.queue, commit.id);
     }
 }
 
@@ -135,24 +151,26 @@ impl Backend for WaylandBackend {
     }
 
     fn commit(&self, commit: Commit, layers: &[Layer], now: Time) -> Result<FlipKind, Refusal> {
-        let (size, black) = &mut *self.black.lock();
+        let Picture { size, frame, black } = &mut *self.picture.lock();
         // A black buffer is destroyed only once this commit has replaced it.
         let _replaced = black.take();
         if let Some(Layer { buffer, .. }) = layers.first() {
-            self.attach(buffer.handle().ok_or(Refusal::Rejected)?, commit);
+            let previous = frame.filter(|_| *size == buffer.size());
+            self.attach(buffer.handle().ok_or(Refusal::Rejected)?, commit, previous);
             *size = buffer.size();
         } else {
             let (new, _) = self.allocate(*size, Format::Xrgb8888).map_err(|_| Refusal::Rejected)?;
-            self.attach(black.insert(new), commit);
+            self.attach(black.insert(new), commit, None);
         }
-        self.before_present(commit, now);
+        *frame = commit.frame;
+        self.ask_for_feedback(commit);
         self.surface.proxy.commit();
         self.after_present(commit, now).map(|()| FlipKind::Synchronized)
     }
 
     fn before_present(&self, commit: Commit, _now: Time) {
-        self.presentation.feedback(&self.surface.proxy, &self.queue, commit.id);
-        self.surface.proxy.frame(&self.queue, commit.id);
+        self.picture.lock().frame = None;
+        self.ask_for_feedback(commit);
     }
 
     fn after_present(&self, _commit: Commit, _now: Time) -> Result<(), Refusal> {

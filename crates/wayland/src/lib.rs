@@ -28,6 +28,7 @@
 //! A program with a swapchain of its own calls [`vline::Pipeline::present_by`] instead of `present`.
 
 mod backend;
+mod damage;
 mod error;
 mod feedback;
 mod reader;
@@ -37,6 +38,7 @@ mod surface;
 pub mod testing;
 mod window;
 
+pub use damage::limit_damage;
 pub use error::Error;
 pub use raw_window_handle;
 pub use surface::{display, display_from_raw};

@@ -14,6 +14,7 @@ use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::wl_shm::{Format, WlShm};
 
 use crate::Error;
+use crate::damage::Damage;
 use crate::feedback::{Listener, Loan};
 use crate::surface::Surface;
 
@@ -32,6 +33,7 @@ pub(crate) fn check_size(size: (u32, u32)) -> Result<(), Error> {
 #[derive(Debug)]
 pub(crate) struct ShmBuffer {
     pub proxy: WlBuffer,
+    pub damage: Damage,
     _surface: Arc<Surface>,
 }
 
@@ -52,7 +54,7 @@ impl ShmBuffer {
         let pool = shm.create_pool(file.as_fd(), pitch * height, queue, ());
         let proxy = pool.create_buffer(0, width, height, pitch, format, queue, Loan::default());
         pool.destroy();
-        Ok((Self { proxy, _surface: Arc::clone(surface) }, mapping))
+        Ok((Self { proxy, damage: Damage::default(), _surface: Arc::clone(surface) }, mapping))
     }
 }
 

@@ -27,7 +27,7 @@ fn a_replaced_frame_is_recorded_as_discarded_and_the_rest_go_on() {
     let rig = window(ms(17.5));
     start(&rig, 2, Schedule::origin(Span::ZERO));
     run(&rig, 60, ms(1));
-    rig.monitor().inject(Fault::SlowCommit(ms(12)));
+    rig.monitor().inject(Fault::SlowCommit(ms(16)));
     let records = run(&rig, 30, ms(1));
     let lost: Vec<_> = records.iter().filter(|record| record.shown().is_none()).collect();
     assert_is!(&lost[..], [record] if record.outcome == Outcome::GivenUp(GivenUp::Discarded));

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use vline::{Buffer, Display, Error, Pixels, Span, Time};
+use vline::{Buffer, Display, Error, Pixels, Rect, Span, Time};
 
 const BYTES_PER_PIXEL: usize = 4;
 /// The time that the bar takes to cross the screen.
@@ -24,9 +24,11 @@ pub struct Pattern {
     canvases: Vec<(Buffer, Option<Pose>)>,
     /// The last target, and how many intervals lie before it.
     last: Option<(Time, usize)>,
+    /// The last two pictures.
+    recent: [Pose; 2],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Pose {
     bar_left: usize,
     lamp: usize,
@@ -42,22 +44,33 @@ impl Pattern {
             Ok((buffer, None))
         };
         let canvases = (0..buffers).map(canvas).collect::<Result<_, Error>>()?;
-        Ok(Self { layout, canvases, last: None })
+        Ok(Self { layout, canvases, last: None, recent: Default::default() })
     }
 
     /// Draws the pattern as it is at `target` in a free buffer, if the display has left one.
-    pub fn draw(&mut self, target: Time, interval: Span) -> Result<Option<&Buffer>, Error> {
+    pub fn draw(&mut self, target: Time, interval: Span) -> Result<Option<Buffer>, Error> {
         let pose = self.step_to(target, interval);
+        self.recent = [self.recent[1], pose];
         let free = self.canvases.iter_mut().find(|(buffer, _)| buffer.is_free());
         let Some((buffer, shown)) = free else { return Ok(None) };
         let mut pixels = buffer.pixels()?;
         if let Some(old) = shown.replace(pose) {
-            self.layout.paint_bar(&mut pixels, old.bar_left, BACKGROUND);
-            self.layout.paint_lamp(&mut pixels, old.lamp, UNLIT);
+            self.layout.paint_pose(&mut pixels, old, BACKGROUND, UNLIT);
         }
-        self.layout.paint_bar(&mut pixels, pose.bar_left, LIT);
-        self.layout.paint_lamp(&mut pixels, pose.lamp, LIT);
-        Ok(Some(buffer))
+        self.layout.paint_pose(&mut pixels, pose, LIT, LIT);
+        Ok(Some(buffer.clone()))
+    }
+
+    /// Where the last picture may differ from the one before it.
+    pub fn changes(&self) -> impl Iterator<Item = Rect> {
+        let parts =
+            |pose: Pose| self.layout.bar(pose.bar_left).chain([self.layout.lamp(pose.lamp)]);
+        self.recent.into_iter().flat_map(parts).map(|(columns, rows)| Rect {
+            x: columns.start as _,
+            y: rows.start as _,
+            width: columns.len() as u32,
+            height: rows.len() as u32,
+        })
     }
 
     fn step_to(&mut self, target: Time, interval: Span) -> Pose {
@@ -79,26 +92,31 @@ struct Layout {
 impl Layout {
     fn paint_still(self, pixels: &mut Pixels<'_>) {
         pixels.fill(BACKGROUND);
-        (0..LAMPS).for_each(|lamp| self.paint_lamp(pixels, lamp, UNLIT));
+        (0..LAMPS).for_each(|lamp| paint(pixels, self.lamp(lamp), UNLIT));
+    }
+
+    fn paint_pose(self, pixels: &mut Pixels<'_>, pose: Pose, bar_grey: u8, lamp_grey: u8) {
+        self.bar(pose.bar_left).for_each(|part| paint(pixels, part, bar_grey));
+        paint(pixels, self.lamp(pose.lamp), lamp_grey);
     }
 
     /// What leaves on the right comes in on the left.
-    fn paint_bar(self, pixels: &mut Pixels<'_>, left: usize, grey: u8) {
+    fn bar(self, left: usize) -> impl Iterator<Item = Area> {
         let (right, rows) = (left + self.width.div_ceil(BARS_ACROSS), 0..self.height * 30 / 32);
-        paint(pixels, left..right.min(self.width), rows.clone(), grey);
-        if right > self.width {
-            paint(pixels, 0..right - self.width, rows, grey);
-        }
+        let parts = [left..right.min(self.width), 0..right.saturating_sub(self.width)];
+        parts.into_iter().filter(|part| !part.is_empty()).map(move |part| (part, rows.clone()))
     }
 
-    fn paint_lamp(self, pixels: &mut Pixels<'_>, lamp: usize, grey: u8) {
+    fn lamp(self, lamp: usize) -> Area {
         let eighths = |eighths| self.width * (lamp * 8 + eighths) / (LAMPS * 8);
-        let rows = self.height * 61 / 64..self.height * 63 / 64;
-        paint(pixels, eighths(1)..eighths(7), rows, grey);
+        (eighths(1)..eighths(7), self.height * 61 / 64..self.height * 63 / 64)
     }
 }
 
-fn paint(pixels: &mut Pixels<'_>, columns: Range<usize>, rows: Range<usize>, grey: u8) {
+/// Columns and rows.
+type Area = (Range<usize>, Range<usize>);
+
+fn paint(pixels: &mut Pixels<'_>, (columns, rows): Area, grey: u8) {
     let bytes = columns.start * BYTES_PER_PIXEL..columns.end * BYTES_PER_PIXEL;
     for row in pixels.rows().skip(rows.start).take(rows.len()) {
         row[bytes.clone()].fill(grey);
@@ -131,6 +149,24 @@ mod tests {
                 fresh.last = reused.last;
                 assert!(picture(&mut reused, step) == picture(&mut fresh, step), "step {step}");
             }
+        }
+    }
+
+    #[test]
+    fn nothing_changes_outside_the_changes() {
+        let mut pattern = pattern(333, 77);
+        let mut before = picture(&mut pattern, 0);
+        for step in 1..210 {
+            let after = picture(&mut pattern, step);
+            let pitch = after.len() / 77;
+            for Rect { x, y, width, height } in pattern.changes() {
+                for row in y as usize..y as usize + height as usize {
+                    let start = row * pitch + x as usize * BYTES_PER_PIXEL;
+                    let bytes = start..start + width as usize * BYTES_PER_PIXEL;
+                    before[bytes.clone()].copy_from_slice(&after[bytes]);
+                }
+            }
+            assert!(before == after, "step {step}");
         }
     }
 

@@ -14,6 +14,16 @@ fn a_window_needs_a_compositor_and_cannot_set_the_refresh() {
 
 #[test]
 #[ignore = "needs Weston: run cargo xtask test"]
+fn only_the_first_frame_is_sure_to_damage_the_whole_window_with_packages() {
+    let weston = Weston::headless().unwrap();
+    let mut command = vline("run --display wayland --frames 20");
+    let printed = ends_with(0, weston.adopt(&mut command).env("WAYLAND_DEBUG", "client").output());
+    let (whole, part) = (printed.err.find(".damage(0, 0, "), printed.err.find(".damage_buffer("));
+    assert!(whole.is_some() && whole < part, "{}", printed.err);
+}
+
+#[test]
+#[ignore = "needs Weston: run cargo xtask test"]
 fn auto_opens_a_window_with_packages() {
     let weston = Weston::headless().unwrap();
     for display in ["auto", "wayland"] {

@@ -109,7 +109,7 @@ fn the_layer_finds_a_hazard_between_submissions(place: Place) {
     let swapchain = rig.swapchain();
     let image = rig.acquire(&swapchain).unwrap();
     rig.renderer.fill(&image, [0.0; 3], None);
-    rig.renderer.fill(&image, [1.0; 3], None);
+    rig.renderer.discard_carelessly(&image);
     rig.renderer.wait_idle();
     let complaints = std::mem::take(&mut *COMPLAINTS.lock());
     assert!(complaints.concat().contains("SYNC-HAZARD-WRITE-AFTER-WRITE"), "{complaints:?}");

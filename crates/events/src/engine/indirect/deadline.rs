@@ -10,6 +10,8 @@ use crate::{MissBudget, Span};
 const RESOLUTION: Span = Span::from_millis(1);
 /// A hiccup may have ended the search too soon, so it is checked after this many frames.
 const FIRST_REST: u32 = 30;
+/// A hiccup may have spoiled the check too, so rests grow by steps.
+const REST_GROWTH: u32 = 12;
 /// Later probes, each of which will most likely cost a repeat, get this share of the miss budget.
 const BUDGET_SHARE: f64 = 0.1;
 /// Misses among the last four frames which show that the deadline has moved.
@@ -31,8 +33,8 @@ pub(super) struct HiddenDeadline {
     phase: Phase,
     /// A bit for each recent frame, set if it missed with enough room.
     misses: u8,
-    /// A second look has agreed with the search.
-    confirmed: bool,
+    /// The frames between two checks, unless the budget allows them more often.
+    rest: u32,
     transit: u32,
 }
 
@@ -53,7 +55,7 @@ impl HiddenDeadline {
             too_little: Span::ZERO,
             phase: Phase::Widening(refresh / 8),
             misses: 0,
-            confirmed: false,
+            rest: FIRST_REST,
             transit: 0,
         }
     }
@@ -76,7 +78,7 @@ impl HiddenDeadline {
     /// The room to give the next frame, if it should be a probe.
     pub fn probe(&self, budget: MissBudget) -> Option<Span> {
         let affordable = (100.0 / (budget.percent() * BUDGET_SHARE)) as u32;
-        let rest = if self.confirmed { affordable } else { FIRST_REST };
+        let rest = self.rest.min(affordable).max(FIRST_REST);
         match self.phase {
             Phase::Widening(_) => Some(self.enough),
             Phase::Narrowing => {
@@ -111,7 +113,7 @@ impl HiddenDeadline {
         self.lower_to(room);
         if matches!(self.phase, Phase::Resting(_)) {
             self.too_little = (self.enough - self.refresh / 8).max(Span::ZERO);
-            self.confirmed = false;
+            self.rest = FIRST_REST;
         }
         self.phase = Phase::Narrowing;
     }
@@ -120,7 +122,10 @@ impl HiddenDeadline {
         match self.phase {
             Phase::Widening(step) => self.widen(room, step),
             Phase::Narrowing => self.too_little = self.too_little.max(room),
-            Phase::Resting(_) => (self.phase, self.confirmed) = (Phase::Resting(0), true),
+            Phase::Resting(_) => {
+                (self.phase, self.rest) =
+                    (Phase::Resting(0), self.rest.saturating_mul(REST_GROWTH));
+            }
         }
     }
 
@@ -138,7 +143,7 @@ impl HiddenDeadline {
         let furthest = self.too_little + self.resolution() * WANDER;
         if (self.misses & 0xf).count_ones() >= MISSES_TO_MOVE {
             self.misses = 0;
-            self.confirmed = false;
+            self.rest = FIRST_REST;
             self.widen(room.min(self.enough + self.refresh / 2), self.refresh / 8);
         } else if room < furthest && matches!(self.phase, Phase::Resting(_)) {
             self.enough = (self.enough + self.resolution() / 2).min(furthest).max(self.enough);

@@ -130,16 +130,38 @@ impl Renderer {
             .unzip();
         let mut values =
             vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
+        let batch = vk::SubmitInfo::default().signal_semaphores(&signals).push_next(&mut values);
+        // SAFETY: the image is acquired, and in the pass's layout.
+        self.submit(batch, |commands| unsafe {
+            device.cmd_begin_render_pass(commands, &clear, vk::SubpassContents::INLINE);
+            device.cmd_end_render_pass(commands);
+        });
+    }
+
+    /// Submits a change of layout that waits for nothing, which is a hazard after any other work.
+    pub fn discard_carelessly(&self, image: &Image) {
+        let all = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+        let barrier = vk::ImageMemoryBarrier::default()
+            .image(image.handle())
+            .new_layout(LAYOUT)
+            .subresource_range(all.level_count(1).layer_count(1));
+        let (top, flags) = (vk::PipelineStageFlags::TOP_OF_PIPE, Default::default());
+        // SAFETY: the image is acquired, and all that can go wrong is its pixels.
+        self.submit(Default::default(), |commands| unsafe {
+            self.device.cmd_pipeline_barrier(commands, top, top, flags, &[], &[], &[barrier]);
+        });
+    }
+
+    fn submit(&self, batch: vk::SubmitInfo<'_>, record: impl FnOnce(vk::CommandBuffer)) {
+        let device = &self.device;
         let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool);
-        // SAFETY: the image is acquired, in this layout, and one thread at a time submits.
+        // SAFETY: one thread at a time submits.
         unsafe {
             let commands = device.allocate_command_buffers(&one.command_buffer_count(1)).unwrap();
             device.begin_command_buffer(commands[0], &Default::default()).unwrap();
-            device.cmd_begin_render_pass(commands[0], &clear, vk::SubpassContents::INLINE);
-            device.cmd_end_render_pass(commands[0]);
+            record(commands[0]);
             device.end_command_buffer(commands[0]).unwrap();
-            let batch = vk::SubmitInfo::default().command_buffers(&commands);
-            let batch = batch.signal_semaphores(&signals).push_next(&mut values);
+            let batch = batch.command_buffers(&commands);
             device.queue_submit(self.queue.handle, &[batch], vk::Fence::null()).unwrap();
         }
     }
