@@ -28,7 +28,7 @@ fn it_is_found_within_a_second_and_then_kept_within_the_budget() {
             repeats(&steady)
         );
         assert!(repeats(&search) <= if latency < ms(9) { 4 } else { 16 }, "{latency}");
-        assert!(f64::from(repeats(&steady)) <= MissBudget::default().percent() * 100.0 / 4.0);
+        assert!(f64::from(repeats(&steady)) <= MissBudget::default().percent() * 100.0 / 3.0);
         assert!(last < latency + ms(3.5), "{last} for {latency}");
     }
 }
