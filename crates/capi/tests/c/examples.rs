@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::prefix::run;
 use crate::toolchain::{PREFIX, SANITIZERS, VKMS, build, build_with_vulkan, in_guest, validated};
@@ -67,7 +67,7 @@ fn with_packages_they_run_on_vkms() {
 #[test]
 #[ignore = "needs C and C++ compilers, lavapipe and Weston: run cargo xtask test"]
 fn with_packages_they_run_in_a_window() {
-    let (examples, weston) = (&*BY_PKG_CONFIG, Weston::headless(Shell::Desktop).unwrap());
+    let (examples, weston) = (&*BY_PKG_CONFIG, Weston::headless().unwrap());
     for example in examples {
         let printed = run(weston.adopt(&mut validated(example)).args(["wayland", FRAMES]));
         // A compositor under load may discard some.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use vline_wayland::testing::{Shell, Weston};
+use vline_wayland::testing::Weston;
 
 use crate::prefix::run;
 use crate::toolchain::{PREFIX, VKMS, build, build_with_vulkan, in_guest, validated};
@@ -37,7 +37,7 @@ fn with_packages_the_frame_loop_allocates_nothing() {
 fn with_packages_an_xbox_queue_wraps_a_vulkan_queue() {
     let program = build_with_vulkan("tests/c/programs/swapchains.cpp");
     assert_eq!(run(validated(&program).arg("made")), "");
-    let weston = Weston::headless(Shell::Desktop).unwrap();
+    let weston = Weston::headless().unwrap();
     assert_eq!(run(weston.adopt(&mut validated(&program)).arg("adopted")), "");
 }
 
