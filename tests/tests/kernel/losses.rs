@@ -8,6 +8,7 @@ use vline_tests::{Rig, VKMS, World, assert_is, ms};
 
 use crate::card::{self, BOCHS, Forced, Unbound, VIRTIO, lease, open_file, shows_console};
 use crate::support::*;
+use crate::terminal::switch_to;
 
 #[track_caller]
 fn assert_gone_for_good(rig: &Rig) {
@@ -146,6 +147,26 @@ guest_tests! {
             assert!(!rig.wait_until_available(SECOND).unwrap());
             card::set_awake(&device, true);
             assert_runs(&rig);
+        }
+    }
+
+    fn drivers_without_vblanks_change_mode_and_lose_their_displays_too() {
+        for card in [VIRTIO, BOCHS] {
+            let device = Device::open(card).unwrap();
+            let rig = rig_of(Display::open_output(&device, None, tiny(60.0)));
+            rig.set_mode(tiny(100.0)).unwrap();
+            assert_stops_the_loop(&rig, Loss::SwitchedAway, || switch_to(2));
+            switch_to(1);
+            assert_stops_the_loop(&rig, Loss::ScreenOff, || card::set_awake(&device, false));
+            card::set_awake(&device, true);
+            assert_runs(&rig);
+            assert_eq!(rig.refresh().as_hz().round(), 100.0);
+            drop((rig, device));
+
+            let lessor = open_file(card);
+            let lessee = Device::adopt(lease(&lessor, 0, 0).0).unwrap();
+            let rig = rig_of(Display::open_output(&lessee, None, tiny(60.0)));
+            assert_stops_the_loop(&rig, Loss::Removed, || drop(lessor));
         }
     }
 
