@@ -3,6 +3,9 @@
 #[doc = include_str!("../../README.md")]
 struct Readme;
 
+#[doc = include_str!("../../docs/automatic-origin.md")]
+struct AutomaticOrigin;
+
 #[doc = include_str!("../../docs/displays.md")]
 struct Displays;
 
