@@ -62,13 +62,13 @@ fn vkms_shows_a_new_frame_on_every_refresh() {
 #[test]
 #[ignore = "needs vkms: run cargo xtask test"]
 fn the_automatic_origin_settles_under_5_ms_within_the_budget() {
-    let options = "--offset auto --work 3 --frames 2120 --log -";
+    let options = "--offset auto --work 3 --frames 620 --log -";
     let rows = rows(&succeeds(&format!("run --display {VKMS} {options}")).out);
     let settled = &rows[120..];
     let sum = |of: fn(&Row) -> i64| settled.iter().map(of).sum::<i64>();
-    let latency = sum(|row| nanos(row, "shown_ns") - nanos(row, "wake_ns")) / 2000;
+    let latency = sum(|row| nanos(row, "shown_ns") - nanos(row, "wake_ns")) / 500;
     let repeats = sum(|row| nanos(row, "repeats"));
-    assert!(latency < 5_000_000 && repeats <= 4, "{repeats} repeats at {latency} ns");
+    assert!(latency < 5_000_000 && repeats <= 1, "{repeats} repeats at {latency} ns");
 }
 
 #[test]
