@@ -85,6 +85,8 @@ impl Rig {
     pub fn tolerance(&self) -> Span {
         match (&self.world, self.clock_kind()) {
             (_, ClockKind::Estimated) => us(600),
+            // Such a flip is stamped when the driver is done, after whatever else was running.
+            (World::Kernel, ClockKind::Synthetic) => ms(1),
             (World::Kernel, _) => us(200),
             (World::Simulated(_), _) => us(60),
         }

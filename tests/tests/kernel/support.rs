@@ -97,8 +97,10 @@ pub fn assert_stops_the_loop(rig: &Rig, loss: Loss, cause: impl FnOnce()) {
     assert!(vline::now() - began < SECOND);
 }
 
+type AssertLost = fn(&Rig, Loss, &mut dyn FnMut());
+
 /// The two states that a loss can find a program in.
-pub const BOTH_STATES: [fn(&Rig, Loss, &mut dyn FnMut()); 2] = [
+pub const BOTH_STATES: [AssertLost; 2] = [
     |rig, loss, cause| assert_ends_blocked_calls(rig, loss, cause),
     |rig, loss, cause| assert_stops_the_loop(rig, loss, cause),
 ];
