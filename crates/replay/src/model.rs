@@ -44,6 +44,8 @@ pub struct Replay {
     overhead: Span,
     /// The least latency of each frame that has not been tallied, oldest first.
     untallied: VecDeque<Span>,
+    /// Until a frame finds no latch scheduled.
+    latches: bool,
     cursor: Cursor,
     tally: Tally,
 }
@@ -62,8 +64,18 @@ impl Replay {
         // A long frame in a capture did finish.
         pipeline.set_hang_timeout(Span::MAX)?;
         let (untallied, cursor, tally) = Default::default();
-        let refresh = timing.refresh;
-        Ok(Self { simulator, pipeline, buffer, refresh, overhead, untallied, cursor, tally })
+        let (refresh, latches) = (timing.refresh, true);
+        Ok(Self {
+            simulator,
+            pipeline,
+            buffer,
+            refresh,
+            overhead,
+            untallied,
+            latches,
+            cursor,
+            tally,
+        })
     }
 
     /// Vsync with three buffers and no pacing, in which a frame starts two refreshes ahead.
@@ -73,7 +85,7 @@ impl Replay {
         Ok(replay)
     }
 
-    /// The pipeline, to configure before the first frame or between frames.
+    /// The pipeline, to configure before the first frame.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
     }
@@ -107,9 +119,9 @@ impl Replay {
         let overlap = overlap.min(cpu);
         let frame = self.pipeline.wait_origin()?;
         self.simulator.sleep(cpu - overlap)?;
-        match self.pipeline.wait_latch(&frame) {
-            Err(Error::InvalidArgument(InvalidArgument::NotScheduled(_))) => {}
-            latched => latched?,
+        match self.latches.then(|| self.pipeline.wait_latch(&frame)).transpose() {
+            Err(Error::InvalidArgument(InvalidArgument::NotScheduled(_))) => self.latches = false,
+            latched => _ = latched?,
         }
         let fence = self.simulator.gpu(gpu);
         self.simulator.sleep(overlap)?;
