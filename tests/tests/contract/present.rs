@@ -108,14 +108,14 @@ on_every_display! {
         }
     }
 
-    fn p5_a_late_frame_takes_the_first_refresh_it_can_and_moves_later_targets(rig) {
+    fn p5_a_late_frame_takes_the_first_refresh_it_can_and_moves_later_targets(rig) also(compositor) {
         rig.set_frame_interval(Interval::HZ_30, Period::ONE).unwrap();
         rig.schedule_frame_event(Schedule::origin(ms(20))).unwrap();
         rig.frame(ms(1));
         for refreshes in [1, 3] {
             let frame = rig.wait_origin().unwrap();
             let expected = frame.target() + rig.refresh() * refreshes;
-            rig.sleep(expected - ms(4) - rig.now());
+            rig.sleep(expected - rig.overhead() - ms(3) - rig.now());
             let late = rig.show(frame);
             let next = rig.record(rig.frame(ms(1)));
             assert_near!(rig.shown(late).at, expected, rig.tolerance());

@@ -121,15 +121,15 @@ on_every_display! {
         }
     }
 
-    fn e5_a_later_call_waits_for_the_flip_of_the_next_present(rig) {
+    fn e5_a_later_call_waits_for_the_flip_of_the_next_present(rig) also(compositor) {
         rig.start(1, ms(4));
         let before = rig.frame(ms(1));
-        schedule(&rig, Schedule::origin(ms(10)));
+        schedule(&rig, Schedule::origin(ms(6)));
         rig.shown(before);
         rig.sleep(ms(60));
         let records = rig.frames(2, ms(1));
         assert_near!(records[0].offset, ms(4), us(1));
-        rig.assert_leads(&records[1..], rig.refresh() - ms(10));
+        rig.assert_leads(&records[1..], rig.refresh() - ms(6));
     }
 
     fn e5_later_calls_never_cancel_what_a_present_captured(rig) also(compositor) {
@@ -144,16 +144,16 @@ on_every_display! {
         }
     }
 
-    fn e5_the_settings_of_a_frame_that_is_given_up_pass_to_the_next(rig) {
+    fn e5_the_settings_of_a_frame_that_is_given_up_pass_to_the_next(rig) also(compositor) {
         rig.start(1, ms(4));
         let frame = rig.wait_origin().unwrap();
-        schedule(&rig, Schedule::origin(ms(10)));
+        schedule(&rig, Schedule::origin(ms(6)));
         let (fence, _gpu) = rig.world.pending_fence();
         rig.present(frame, &[rig.plane().fence(fence)]).unwrap();
         rig.blank().unwrap();
         let records = rig.frames(2, ms(1));
         assert_near!(records[0].offset, ms(4), us(1));
-        assert_near!(records[1].offset, ms(10), us(1));
+        assert_near!(records[1].offset, ms(6), us(1));
     }
 
     fn e6_the_origin_cannot_be_disabled(rig) also(compositor) {

@@ -93,15 +93,16 @@ on_every_display! {
         assert_eq!((record.target, record.deadline), (target, deadline));
     }
 
-    fn t3_a_late_frame_names_the_stage_that_overran(rig) {
+    fn t3_a_late_frame_names_the_stage_that_overran(rig) also(compositor) {
         rig.start(1, ms(4));
-        let cause = |cpu, gpu| rig.shown(render(&rig, ms(cpu), ms(gpu))).late;
-        assert_eq!(cause(7, 1), None);
-        assert_eq!(cause(7, 6), Some(LateCause::Gpu));
-        assert_eq!(cause(12, 1), Some(LateCause::Cpu));
-        assert_eq!(cause(7, 1), None);
-        rig.sleep(rig.next_origin().unwrap() + ms(6) - rig.now());
-        assert_eq!(cause(7, 1), Some(LateCause::WokeLate));
+        let room = rig.refresh() - ms(4) - rig.overhead();
+        let cause = |cpu, gpu| rig.shown(render(&rig, room + ms(cpu), ms(gpu))).late;
+        assert_eq!(cause(-3, 1), None);
+        assert_eq!(cause(-3, 6), Some(LateCause::Gpu));
+        assert_eq!(cause(2, 1), Some(LateCause::Cpu));
+        assert_eq!(cause(-3, 1), None);
+        rig.sleep(rig.next_origin().unwrap() + ms(4) - rig.now());
+        assert_eq!(cause(-3, 1), Some(LateCause::WokeLate));
     }
 
     fn t3_a_frame_behind_a_late_one_is_named_as_queued(rig) also(compositor) {
@@ -111,7 +112,7 @@ on_every_display! {
         assert_eq!(causes, [Some(LateCause::Gpu), Some(LateCause::Queued), None]);
     }
 
-    fn t4_the_origin_can_follow_the_records_on_every_frame(rig) {
+    fn t4_the_origin_can_follow_the_records_on_every_frame(rig) also(compositor) {
         rig.start(1, Span::ZERO);
         let (mut cursor, margin) = (Cursor::default(), ms(1));
         let mut last = None;
@@ -129,7 +130,7 @@ on_every_display! {
         }
         let (record, lead) = last.unwrap();
         assert_near!(record.latency().unwrap(), lead, rig.tolerance() + us(50));
-        assert!(lead < ms(8));
+        assert!(lead < rig.overhead() + ms(7));
     }
 }
 
@@ -153,8 +154,8 @@ on_every_profile! {
         assert_eq!((&read[..], cursor.skipped()), (&tokens[88..], 88));
     }
 
-    fn t3_a_slow_commit_is_named(rig) {
-        rig.start(1, ms(8));
+    fn t3_a_slow_commit_is_named(rig) also(compositor) {
+        rig.start(1, ms(4));
         rig.frames(3, ms(1));
         rig.monitor().inject(Fault::SlowCommit(ms(12)));
         assert_eq!(rig.shown(rig.frame(ms(1))).late, Some(LateCause::Commit));

@@ -18,10 +18,10 @@ on_every_display! {
         }
     }
 
-    fn o4_unclaimed_signals_queue_and_are_claimed_oldest_first(rig) {
+    fn o4_unclaimed_signals_queue_and_are_claimed_oldest_first(rig) also(compositor) {
         rig.start(3, ms(4));
         let first = rig.next_origin().unwrap();
-        rig.sleep(first + ms(38) - rig.now());
+        rig.sleep(first + ms(35) - rig.now());
         let frames = [0, 1, 2].map(|index| {
             let frame = origin_within(&rig, Span::ZERO).unwrap();
             let origin = frame.origin().unwrap();

@@ -109,6 +109,14 @@ impl HiddenDeadline {
         self.transit = self.transit.clamp(needed(TRANSIT_FROM), needed(TRANSIT_UNTIL));
     }
 
+    /// A frame was replaced, and would have taken this long. Right after a miss that says nothing
+    /// new: a compositor which overran one refresh takes no commit for the next.
+    pub fn observe_replaced(&mut self, took: Span, probe: Option<Span>) {
+        if self.misses & 1 == 0 {
+            self.observe(took, probe);
+        }
+    }
+
     fn probe_hit(&mut self, room: Span) {
         self.lower_to(room);
         if matches!(self.phase, Phase::Resting(_)) {
@@ -167,5 +175,23 @@ impl HiddenDeadline {
 
     fn resolution(&self) -> Span {
         RESOLUTION.min(self.refresh / 8)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_overruns_in_a_row_do_not_move_the_deadline() {
+        let (refresh, room) = (Span::from_hz(60.0), Span::from_millis(12));
+        let mut deadline = HiddenDeadline::new(refresh);
+        let before = deadline.overhead();
+        for _ in 0..2 {
+            deadline.observe(room + refresh, None);
+            deadline.observe_replaced(room + refresh, None);
+            deadline.observe(room, None);
+        }
+        assert_eq!(deadline.overhead(), before);
     }
 }

@@ -55,9 +55,10 @@ impl<S: Clone> Engine<S> {
         };
         self.show_sent(sent, stamp);
         if informative && stamp == Stamp::Reported(at) {
-            for (took, probe) in replaced.into_iter().chain([(at - sent.at, sent.probe)]) {
-                self.indirect.deadline.observe(took, probe);
+            if let Some((took, probe)) = replaced {
+                self.indirect.deadline.observe_replaced(took, probe);
             }
+            self.indirect.deadline.observe(at - sent.at, sent.probe);
             self.publish_deadline();
         }
     }
