@@ -1,4 +1,5 @@
-//! The project's chores: set-up, the guest, tests and benchmarks. See `docs/testing.md`.
+//! The project's chores: set-up, the guest, tests, benchmarks and installing.
+//! See `docs/testing.md` and `docs/install.md`.
 
 mod guest;
 mod ignored;
@@ -20,7 +21,7 @@ use guest::{Clock, Guest, Job};
 use process::Run;
 use workspace::Workspace;
 
-/// Set-up, the guest, tests and benchmarks
+/// Set-up, the guest, tests, benchmarks and installing
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {

@@ -30,7 +30,7 @@ pub enum Fault {
     Lose(Loss),
     /// It is back, at another phase, unless it was removed.
     Restore,
-    /// The window is hidden, or with `None` visible again. Only for a compositor, as are the next.
+    /// The window is hidden, or with `None` visible again. This and the next two need a compositor.
     Hide(Option<Hiding>),
     /// The compositor now needs this long from a commit to the screen.
     CompositorLatency(Span),

@@ -34,8 +34,6 @@ pub struct Capabilities {
     pub variable_refresh: bool,
     /// Its range in hertz, if the monitor's EDID gives one. The mode's rate caps it.
     pub variable_refresh_range: Option<RangeInclusive<u32>>,
-    /// Framebuffers can have explicit modifiers.
-    pub modifiers: bool,
     /// The device can import dma-bufs.
     pub prime_import: bool,
 }
@@ -183,7 +181,6 @@ fn capabilities(device: &Device) -> Capabilities {
     let prime = device.capability(DriverCapability::Prime);
     Capabilities {
         tearing: device.capability(DriverCapability::AtomicASyncPageFlip) != 0,
-        modifiers: device.capability(DriverCapability::AddFB2Modifiers) != 0,
         prime_import: prime & u64::from(drm_ffi::DRM_PRIME_CAP_IMPORT) != 0,
         ..Capabilities::default()
     }
