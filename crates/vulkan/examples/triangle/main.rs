@@ -39,8 +39,8 @@ fn main() -> anyhow::Result<()> {
     };
     let mut swapchain = match &surface {
         Some(surface) => adopt(surface)?,
-        // SAFETY: the device is this GPU's, has this queue, and is dropped after the swapchain.
         None => {
+            // SAFETY: the device is this GPU's, has this queue, and is dropped after the swapchain.
             unsafe { Swapchain::new(&pipeline, &gpu, device, &extensions, &Config::new(queue)) }?
         }
     };

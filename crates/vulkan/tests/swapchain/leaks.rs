@@ -54,7 +54,8 @@ fn holdings(rig: &Rig) -> Holdings {
     Holdings { vulkan_objects: SPY.lock().objects, in_kernel }
 }
 
-at!(ten_thousand_frames_and_two_hundred_rebuilds: Simulator, VkmsDmaBuf, VkmsCopy);
+// On a busy host's clock, 1000 vblanks a second would leave the guest no time for anything else.
+at!(ten_thousand_frames_and_two_hundred_rebuilds: Simulator, CountedDmaBuf, CountedCopy);
 fn ten_thousand_frames_and_two_hundred_rebuilds(place: Place) {
     let rig = Rig::with(place, Validation::Off, Spy::default());
     let resize = |extra| rig.pipeline.set_mode(mode((SIZE.0 + extra, SIZE.1), 1000.0)).unwrap();

@@ -11,6 +11,8 @@ macro_rules! at {
     (@one $test:ident Virtual) => {at!(@test $test Virtual virtual_with_packages);};
     (@one $test:ident VkmsCopy) => {at!(@test $test VkmsCopy copy_guest_real_time);};
     (@one $test:ident VkmsDmaBuf) => {at!(@test $test VkmsDmaBuf dma_buf_guest_real_time);};
+    (@one $test:ident CountedCopy) => {at!(@test $test VkmsCopy copy_guest_counted);};
+    (@one $test:ident CountedDmaBuf) => {at!(@test $test VkmsDmaBuf dma_buf_guest_counted);};
     (@test $test:ident $place:ident $name:ident) => {
         #[test]
         #[ignore = "needs lavapipe: run cargo xtask test"]
