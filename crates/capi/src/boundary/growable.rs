@@ -119,13 +119,29 @@ impl<T: Growable> Put<T> for StructPlace<'_, T> {
     /// The caller's `struct_size` stays, and fields that we do not know become zero.
     fn put(self, value: T) {
         let Self(Fill(place, _), size) = self;
-        let (start, known) = (place.cast::<u8>(), size.min(size_of::<T>()));
-        // SAFETY: the caller's struct has `size` bytes, and ours has `known` at least.
-        unsafe {
-            start.copy_from_nonoverlapping((&raw const value).cast(), known);
-            start.add(known).write_bytes(0, size - known);
-            place.cast::<usize>().write(size);
+        let known = size.min(size_of::<T>());
+        // The usual case calls nothing, since just after a wake memcpy and memset are cold.
+        if size == size_of::<T>() {
+            // SAFETY: the caller's struct is the same as ours.
+            unsafe { place.write(value) };
+        } else {
+            // SAFETY: the caller's struct has `size` bytes, and ours has `known` at least.
+            unsafe { copy_and_clear((&raw const value).cast(), known, place.cast(), size) };
         }
+        // SAFETY: the struct of every release starts with its size.
+        unsafe { place.cast::<usize>().write(size) };
+    }
+}
+
+/// # Safety
+/// `from` has `known` bytes, and `to` has `size`, which is no less.
+#[cold]
+#[inline(never)]
+unsafe fn copy_and_clear(from: *const u8, known: usize, to: *mut u8, size: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        to.copy_from_nonoverlapping(from, known);
+        to.add(known).write_bytes(0, size - known);
     }
 }
 

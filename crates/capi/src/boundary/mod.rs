@@ -45,6 +45,8 @@ pub use failure::{Failure, Result, describe, vline_result};
 pub use growable::{Fill, Growable, In};
 pub use results::*;
 
+/// Inlined, since each page of code that a wait returns through has gone cold while it slept.
+#[inline(always)]
 pub fn guard<T: Into<vline_result>>(body: impl FnOnce() -> Result<T>) -> vline_result {
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(success)) => success.into(),
