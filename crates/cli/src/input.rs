@@ -1,23 +1,29 @@
 //! The file that a command reads.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
 /// Opens a file, or with `-` standard input, unless writing `output` would destroy it.
-pub fn open(path: &Path, output: Option<&Path>) -> Result<Box<dyn Read>> {
-    if path == "-" {
-        return Ok(Box::new(io::stdin()));
+pub fn open(path: &Path, output: Option<&Path>) -> Result<File> {
+    let file = match path == "-" {
+        true => io::stdin().as_fd().try_clone_to_owned().map(File::from),
+        false => File::open(path),
+    };
+    let file = file.with_context(|| format!("cannot open {}", path.display()))?;
+    let identity = |file: Metadata| file.is_file().then(|| (file.dev(), file.ino()));
+    if let Some(output) = output
+        && let Some(existing) = fs::metadata(output).ok().and_then(identity)
+    {
+        ensure!(
+            file.metadata().ok().and_then(identity) != Some(existing),
+            "{} is both the input and the output; choose another output",
+            output.display()
+        );
     }
-    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
-    ensure!(
-        output.and_then(identity).is_none_or(|output| Some(output) != identity(path)),
-        "{} is both the input and the output; choose another output",
-        path.display()
-    );
-    Ok(Box::new(file))
+    Ok(file)
 }

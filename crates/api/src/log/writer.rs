@@ -56,6 +56,10 @@ impl<W: Write> Writer<W> {
         let mut writer = Self::new(output)?;
         writer.held.extend(pipeline.next_record(&mut writer.cursor));
         writer.forgotten = writer.cursor.skipped();
+        // No row may wait for the frames that are gone.
+        if let Some(oldest) = writer.held.front().filter(|_| writer.forgotten > 0) {
+            writer.next_serial = oldest.token.serial();
+        }
         Ok(writer)
     }
 

@@ -95,6 +95,14 @@ fn a_failed_replay_loses_neither_the_capture_nor_an_old_log() {
 }
 
 #[test]
+fn a_capture_on_standard_input_is_not_overwritten_by_the_log() {
+    let (_folder, path) = capture(&steady(5));
+    let output = vline("replay - --log").arg(&path).stdin(fs::File::open(&path).unwrap()).output();
+    assert_says(&ends_with(1, output).err, "both the input and the output");
+    assert_eq!(fs::read_to_string(&path).unwrap(), steady(5));
+}
+
+#[test]
 fn a_closed_pipe_still_gives_the_figures_and_a_full_disk_is_an_error() {
     let (_folder, path) = capture(&steady(500));
     let (_, closed) = std::io::pipe().unwrap();
