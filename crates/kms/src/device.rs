@@ -4,17 +4,19 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use drm::control::Device as _;
 use drm::{Device as _, DriverCapability};
+use drm_ffi::auth::{acquire_master, release_master};
 use nix::errno::Errno;
 use parking_lot::Mutex;
 
 use crate::error::errno_of;
 use crate::events::Router;
+use crate::opener::{Ioctl, Opener};
 use crate::{CommitError, Error};
 
 const DRM_MAJOR: u32 = 226;
@@ -37,8 +39,10 @@ pub(crate) struct Shared {
     pub router: Mutex<Router>,
     /// GEM handles that dumb buffers own. The lock also keeps imports apart.
     pub dumb_handles: Mutex<HashSet<u32>>,
+    /// Empty if someone else opened the file.
+    opener: OnceLock<Opener>,
     #[cfg(feature = "seat")]
-    seat_file: std::sync::OnceLock<crate::SeatFile>,
+    seat_file: OnceLock<crate::SeatFile>,
 }
 
 /// The file, for the `drm` crate's methods.
@@ -90,22 +94,17 @@ impl Device {
     /// never take the display over: open it again once the compositor has gone.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref().to_owned();
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
-            .open(&path);
-        let file = match file {
-            Ok(file) => file,
-            Err(source) => return Err(open_error(path, source)),
-        };
+        let (file, opener) =
+            Opener::open(path.clone()).map_err(|source| open_error(path.clone(), source))?;
         let number = drm_number(&file, &path)?;
         // The first to open a node becomes its master, which would keep a compositor from starting.
-        let origin = match drm_ffi::auth::release_master(file.as_fd()) {
+        let origin = match opener.call(release_master) {
             Ok(()) => Origin::OpenedWhileFree,
             Err(_) => Origin::OpenedWhileHeld,
         };
-        Self::from_display(Node(file), path, number, origin)
+        let device = Self::from_display(Node(file), path, number, origin)?;
+        device.0.opener.get_or_init(|| opener);
+        Ok(device)
     }
 
     /// Takes over a file from logind, libseat, a DRM lease or the caller's own `open`.
@@ -152,7 +151,7 @@ impl Device {
         number: u64,
         origin: Origin,
     ) -> Self {
-        let (claims, router, dumb_handles) = Default::default();
+        let (claims, router, dumb_handles, opener) = Default::default();
         Self(Arc::new(Shared {
             node,
             path,
@@ -162,6 +161,7 @@ impl Device {
             claims,
             router,
             dumb_handles,
+            opener,
             #[cfg(feature = "seat")]
             seat_file: Default::default(),
         }))
@@ -194,10 +194,14 @@ impl Device {
     pub fn release_master(&self) -> Result<(), Error> {
         let mut claims = self.0.claims.lock();
         if self.is_master() {
-            self.0.node.release_master_lock().map_err(self.failed("give up the display"))?;
+            self.as_opener(release_master).map_err(self.failed("give up the display"))?;
             claims.took_master = true;
         }
         Ok(())
+    }
+
+    fn as_opener(&self, ioctl: Ioctl) -> io::Result<()> {
+        self.0.opener.get().map_or_else(|| ioctl(self.as_fd()), |opener| opener.call(ioctl))
     }
 
     fn is_master(&self) -> bool {
@@ -233,7 +237,7 @@ impl Device {
             }
             Access::Denied => {}
         }
-        self.0.node.acquire_master_lock().map_err(|error| match errno_of(&error) {
+        self.as_opener(acquire_master).map_err(|error| match errno_of(&error) {
             Errno::ENODEV => Error::Removed { path: self.path().into() },
             _ => Error::DisplayHeld { path: self.path().into() },
         })?;
@@ -245,7 +249,7 @@ impl Device {
     pub(crate) fn retake_master(&self) -> Result<(), CommitError> {
         let claims = self.0.claims.lock();
         if claims.took_master {
-            let _ = self.0.node.acquire_master_lock();
+            let _ = self.as_opener(acquire_master);
         }
         match self.access() {
             Access::Master => Ok(()),
@@ -258,7 +262,7 @@ impl Device {
     pub(crate) fn drop_idle_master(&self, claims: &mut Claims) {
         if claims.objects.is_empty() && std::mem::take(&mut claims.took_master) {
             // This fails only if mastership is gone already.
-            let _ = self.0.node.release_master_lock();
+            let _ = self.as_opener(release_master);
         }
     }
 

@@ -33,6 +33,7 @@ mod framebuffer;
 mod ioctl;
 mod mode;
 mod observer;
+mod opener;
 mod output;
 mod property;
 mod request;
