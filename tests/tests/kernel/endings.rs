@@ -127,6 +127,11 @@ guest_tests! {
             // While a desktop on another terminal has the card open, the kernel restores nothing.
             let (_desktop, mut keyboard) = (Device::open(VKMS).unwrap(), Keyboard::plug());
             assert!(!shows_console(VKMS) && wardens().len() == 1, "{ending}");
+            if ending.starts_with("kill") {
+                keyboard.chord(&[KeyCode::KEY_W]);
+                // The terminal takes keys from a work queue.
+                sleep(ms(50));
+            }
             match ending {
                 "ctrl+c" => keyboard.chord(&[KeyCode::KEY_LEFTCTRL, KeyCode::KEY_C]),
                 "kill" => kill(program.pid, Signal::SIGKILL).unwrap(),

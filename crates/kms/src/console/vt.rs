@@ -10,6 +10,7 @@ use nix::errno::Errno;
 use nix::fcntl::{OFlag, open};
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
+use nix::sys::termios::{FlushArg, tcflush};
 
 const TTY_MAJOR: u32 = 4;
 const LAST_VT: u32 = 63;
@@ -94,6 +95,11 @@ impl Vt {
     fn set_switch_mode(&self, mode: &VtMode) -> nix::Result<()> {
         // SAFETY: the argument is the ioctl's own type and holds no pointers.
         unsafe { raw::set_switch_mode(self.0.as_raw_fd(), mode) }.map(drop)
+    }
+
+    /// Forgets what has been typed and not read.
+    pub fn discard_input(&self) -> nix::Result<()> {
+        tcflush(&self.0, FlushArg::TCIFLUSH)
     }
 
     pub fn allow_switch(&self) -> nix::Result<()> {

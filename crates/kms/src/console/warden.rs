@@ -117,6 +117,8 @@ fn keep_watch(path: &CStr, line: &UnixStream) -> io::Result<()> {
     let last_word = relay_switches(&vt, &requests, &line);
 
     let hand_back = |vt: &Vt| {
+        // Keys that were pressed in a game must not reach the shell.
+        let _ = vt.discard_input();
         // Giving the switches back would cancel one that is waiting.
         let _ = vt.allow_switch();
         vt.free_switches()?;
