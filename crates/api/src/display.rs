@@ -95,6 +95,13 @@ impl Display {
         let (mut devices, mut reasons) = (Vec::from_iter(devices), Vec::new());
         devices.sort_by_key(|device| device.as_ref().is_ok_and(Device::is_firmware_framebuffer));
         for device in devices {
+            // Beside a card that is in use, it is a leftover that shows nothing.
+            let is_held = |reason: &kms::Error| matches!(reason, kms::Error::DisplayHeld { .. });
+            if device.as_ref().is_ok_and(Device::is_firmware_framebuffer)
+                && reasons.iter().any(is_held)
+            {
+                break;
+            }
             match device.and_then(|device| device.open_output(None, mode)) {
                 Ok(output) => return Ok(Self::from_backend(KmsBackend::new(output))),
                 Err(reason) => reasons.push(reason),
