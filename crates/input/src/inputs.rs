@@ -17,7 +17,7 @@ pub struct Inputs {
     last_id: u32,
     samples: Vec<Sample>,
     /// The pipeline's count at the last drain.
-    interruptions: Option<u64>,
+    interruptions: u64,
     plugs: Plugs,
 }
 
@@ -74,13 +74,7 @@ impl Inputs {
 
     fn with(finder: Option<Finder>) -> Result<Self, Error> {
         let plugs = Plugs::start(finder).map_err(Error::at(Path::new(FOLDER)))?;
-        Ok(Self {
-            devices: Vec::new(),
-            last_id: 0,
-            samples: Vec::new(),
-            interruptions: None,
-            plugs,
-        })
+        Ok(Self { devices: Vec::new(), last_id: 0, samples: Vec::new(), interruptions: 0, plugs })
     }
 
     /// Adds a node such as `/dev/input/event3`, unless it is in the set already.
@@ -126,7 +120,11 @@ impl Inputs {
             self.add(reader);
         }
         let interruptions = pipeline.interruptions();
-        let was_away = self.interruptions.replace(interruptions).unwrap_or(0) != interruptions;
+        let was_away = self.interruptions != interruptions;
+        // A drain during the absence must not use up the discard that follows it.
+        if pipeline.availability().is_ok() {
+            self.interruptions = interruptions;
+        }
 
         self.samples.clear();
         for entry in &mut self.devices {

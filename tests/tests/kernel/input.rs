@@ -247,7 +247,10 @@ guest_tests! {
     fn what_is_done_on_another_terminal_is_not_played_back() {
         let (rig, mut pad) = (running(), Gamepad::plug());
         let mut inputs = opened(&pad, &rig);
+        let earlier = rig.frame(ms(1));
         assert_stops_the_loop(&rig, Loss::SwitchedAway, || switch_to(2));
+        pad.tap(SOUTH);
+        assert_is!(inputs.drain(&rig, earlier), Ok([]));
         pad.tap(SOUTH);
         pad.button(EAST, 1);
         switch_to(1);
