@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -92,18 +92,30 @@ fn a_log_that_cannot_be_written_is_an_error() {
     assert_says(&printed.out, "latency");
 }
 
+/// Signals a run that logs to standard output once it has started, and returns its summary and log.
+fn signalled(mut command: Command, signal: Signal) -> (String, String) {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut reader, mut log) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    reader.read_line(&mut log).unwrap();
+    kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+    reader.read_to_string(&mut log).unwrap();
+    (ends_with(0, child.wait_with_output()).err, log)
+}
+
 #[test]
 fn a_signal_ends_the_run_with_a_summary_and_a_whole_log() {
     for signal in [Signal::SIGINT, Signal::SIGTERM] {
-        let mut command = vline(&format!("{RUN} --seconds 600 --log -"));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut reader, mut log) = (BufReader::new(child.stdout.take().unwrap()), String::new());
-        reader.read_line(&mut log).unwrap();
-        kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
-        reader.read_to_string(&mut log).unwrap();
-        let summary = ends_with(0, child.wait_with_output()).err;
+        let (summary, log) = signalled(vline(&format!("{RUN} --seconds 600 --log -")), signal);
         assert_says(&summary, &format!(" {} shown", rows(&log).len()));
     }
+}
+
+#[test]
+fn a_run_under_nohup_outlives_a_hangup() {
+    let run = vline(&format!("{RUN} --frames 60 --log -"));
+    let mut nohup = Command::new("nohup");
+    nohup.arg(run.get_program()).args(run.get_args());
+    assert_eq!(rows(&signalled(nohup, Signal::SIGHUP).1).len(), 60);
 }
 
 #[test]
