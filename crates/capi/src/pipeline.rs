@@ -204,6 +204,13 @@ pub extern "C" fn vline_pipeline_wait_until_available(
     })
 }
 
+/// Waits until every frame that has been presented so far has been shown or given up, and so has a
+/// record.
+#[unsafe(no_mangle)]
+pub extern "C" fn vline_pipeline_flush(pipeline: Option<&vline_pipeline>) -> vline_result {
+    call!(|pipeline| Ok(pipeline.flush()?))
+}
+
 /// Sets how long a fence may stay unsignalled before it counts as a GPU hang: 2 s by default.
 #[unsafe(no_mangle)]
 pub extern "C" fn vline_pipeline_set_hang_timeout(

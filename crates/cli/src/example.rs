@@ -9,7 +9,7 @@ use vline::log::FrameLog;
 use vline::{Display, Event, Pipeline, Span, Token};
 
 use crate::display::DisplayChoice;
-use crate::ending::{DEFAULT_LENGTH, PAUSE_STEP, await_last_flip, passing_loss};
+use crate::ending::{DEFAULT_LENGTH, PAUSE_STEP, passing_loss};
 use crate::log_target::{LogTarget, forgive_closed_pipe};
 use crate::output::Stream;
 use crate::{interrupt, units};
@@ -89,7 +89,7 @@ impl Options {
                 }
             }
         }
-        await_last_flip(pipeline, last)?;
+        pipeline.flush()?;
         Ok(forgive_closed_pipe(log.map_or(Ok(()), FrameLog::finish))?)
     }
 }

@@ -17,6 +17,20 @@ fn render(rig: &Rig, cpu: Span, gpu: Span) -> Token {
 }
 
 on_every_display! {
+    fn t2_a_flush_waits_for_the_presented_frames_and_reports_a_hang(rig) also(compositor) {
+        rig.start(3, ms(20));
+        rig.flush().unwrap();
+        let tokens = [(); 2].map(|()| render(&rig, ms(1), ms(5)));
+        let unpresented = rig.wait_origin().unwrap();
+        rig.flush().unwrap();
+        assert_is!(tokens.map(|token| rig.frame_statistics(token)), [Ok(Some(_)), Ok(Some(_))]);
+
+        rig.set_hang_timeout(ms(30)).unwrap();
+        let (fence, _gpu) = rig.world.pending_fence();
+        rig.present(unpresented, &[rig.plane().fence(fence)]).unwrap();
+        assert_is!(rig.flush(), Err(Error::GpuHang(_)));
+    }
+
     fn t1_a_record_tells_the_life_of_its_frame(rig) also(compositor) {
         rig.start(2, ms(20));
         let frame = rig.wait_origin().unwrap();

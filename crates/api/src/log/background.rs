@@ -50,8 +50,8 @@ impl FrameLog {
         self.thread.as_ref().is_some_and(JoinHandle::is_finished)
     }
 
-    /// Writes every frame that has ended by now, and reports whether the log is complete.
-    /// Dropping it does the same without the report.
+    /// Waits for the frames that have been presented, writes them, and reports whether the log is
+    /// complete. Dropping it does the same without the report.
     pub fn finish(mut self) -> Result<(), Error> {
         self.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -82,6 +82,8 @@ fn follow(pipeline: &Pipeline, mut writer: Writer<impl Write>, stop: &Event) -> 
         writer.flush()?;
         pipeline.sleep_while_idle(stop).map_err(thread_error)?;
     }
+    // A frame whose GPU has hung never ends, and the log is complete without it.
+    let _ = pipeline.flush();
     writer.catch_up(pipeline)?;
     writer.finish().map(drop)
 }

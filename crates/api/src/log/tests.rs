@@ -139,6 +139,17 @@ fn a_thread_that_joins_late_starts_with_what_is_remembered() {
 }
 
 #[test]
+fn finishing_waits_for_the_frames_that_are_queued() {
+    let (pipeline, (output, input)) = (fast_virtual(), io::pipe().unwrap());
+    let log = FrameLog::start(&pipeline, input).unwrap();
+    let plane = Plane::new(&pipeline.display().create_buffer().unwrap());
+    let fence = crate::Fence::at(pipeline.now() + Span::from_millis(100));
+    pipeline.present(pipeline.wait_origin().unwrap(), &[plane.fence(fence)]).unwrap();
+    log.finish().unwrap();
+    assert_eq!(tokens(output), [1]);
+}
+
+#[test]
 fn a_failed_output_is_reported_with_its_kind() {
     let log = FrameLog::create(&fast_virtual(), "/dev/full").unwrap();
     let Err(Error::Write(cause)) = log.finish() else { panic!("the write succeeded") };

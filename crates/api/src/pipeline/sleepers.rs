@@ -30,6 +30,8 @@ pub(super) enum Goal {
     OriginOf(Token),
     /// The program may present this frame by its own means, or it has been given up.
     TurnOf(Token),
+    /// The frame has ended, or the GPU has hung.
+    EndOf(Token),
     Free(Buffer),
     Blanked,
     /// The search for the display's phase is over.
@@ -73,6 +75,10 @@ impl Locked<'_> {
                 Turn::At(due) => return Alarm::About(due),
                 turn => turn == Turn::Never,
             },
+            Goal::EndOf(token) if engine.statistics(*token) == Ok(None) => {
+                return Alarm::About(engine.gpu_hang().map_or(Time::NEVER, |(from, _)| from));
+            }
+            Goal::EndOf(_) => true,
             Goal::Free(buffer) => {
                 buffer.is_free() || matches!(availability, Err(Unavailable::Lost(_)))
             }

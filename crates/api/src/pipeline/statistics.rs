@@ -16,6 +16,18 @@ impl Pipeline {
         Ok(self.shared.lock().engine.statistics(token)?.cloned())
     }
 
+    /// Waits until every frame that has been presented so far has been shown or given up, and so
+    /// has a record. A GPU hang is an error.
+    pub fn flush(&self) -> Result<(), Error> {
+        let mut locked = self.shared.lock();
+        let Some(last) = locked.engine.last_queued() else { return Ok(()) };
+        locked.wait_for(&Goal::EndOf(last), Time::NEVER)?;
+        match (locked.engine.statistics(last), locked.engine.gpu_hang()) {
+            (Ok(None), Some((_, hang))) => Err(hang.into()),
+            _ => Ok(()),
+        }
+    }
+
     /// The record of the next frame to have ended after `cursor`, which moves past it.
     pub fn next_record(&self, cursor: &mut Cursor) -> Option<FrameRecord> {
         self.shared.lock().engine.next_record(cursor).cloned()

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use vline::log::FrameLog;
 use vline::{Cursor, Error, Event, Loss, Pipeline, Plane, Span, Token, Wait, Woken};
-use vline_cli::ending::{PAUSE_STEP, await_last_flip, passing_loss};
+use vline_cli::ending::{PAUSE_STEP, passing_loss};
 
 use super::pattern::Pattern;
 use super::status::StatusLine;
@@ -53,7 +53,7 @@ impl<'a> FrameLoop<'a> {
     /// Returns once the last frame has ended. The figures are up to date even after an error.
     pub fn run(mut self, steps: Steps, length: Length) -> Result<()> {
         let shown = self.show_frames(steps, length);
-        let result = shown.and_then(|()| await_last_flip(self.pipeline, self.last_token));
+        let result = shown.and_then(|()| self.pipeline.flush());
         self.count_ended_frames();
         result.context("the run ended early")
     }
@@ -97,6 +97,7 @@ impl<'a> FrameLoop<'a> {
         while !self.interrupted.take() {
             if self.pipeline.wait_until_available(PAUSE_STEP)? {
                 self.status.note("the display is back");
+                self.pattern.fit(self.pipeline.display())?;
                 break;
             }
         }

@@ -47,6 +47,14 @@ impl Pattern {
         Ok(Self { layout, canvases, last: None, recent: Default::default() })
     }
 
+    /// Starts again if the display has come back at another size.
+    pub fn fit(&mut self, display: &Display) -> Result<(), Error> {
+        if self.canvases.iter().any(|(buffer, _)| buffer.size() != display.info().size) {
+            *self = Self::new(display, self.canvases.len())?;
+        }
+        Ok(())
+    }
+
     /// Draws the pattern as it is at `target` in a free buffer, if the display has left one.
     pub fn draw(&mut self, target: Time, interval: Span) -> Result<Option<Buffer>, Error> {
         let pose = self.step_to(target, interval);
@@ -168,6 +176,14 @@ mod tests {
             }
             assert!(before == after, "step {step}");
         }
+    }
+
+    #[test]
+    fn it_follows_a_display_of_another_size() {
+        let mut pattern = pattern(640, 480);
+        let display = Display::open_virtual(Profile::ideal().sized(320, 200));
+        pattern.fit(&display).unwrap();
+        assert_eq!(pattern.draw(Time::default(), INTERVAL).unwrap().unwrap().size(), (320, 200));
     }
 
     #[test]

@@ -12,6 +12,11 @@ impl<S: Clone> Engine<S> {
         }
     }
 
+    /// The newest presented frame that has not ended. Those before it end first.
+    pub fn last_queued(&self) -> Option<Token> {
+        self.frames.iter().rfind(|frame| frame.is_presented()).map(|frame| frame.token())
+    }
+
     /// The record of the next frame to have ended after `cursor`, which moves past it.
     pub fn next_record(&self, cursor: &mut Cursor) -> Option<&FrameRecord> {
         self.history.next(cursor)
