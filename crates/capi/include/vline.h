@@ -1185,6 +1185,10 @@ vline_result vline_pipeline_resume(const vline_pipeline *pipeline);
 // monitor may have brought another size.
 vline_result vline_pipeline_wait_until_available(const vline_pipeline *pipeline, int64_t timeout_ns);
 
+// Waits until every frame that has been presented so far has been shown or given up, and so has a
+// record.
+vline_result vline_pipeline_flush(const vline_pipeline *pipeline);
+
 // Sets how long a fence may stay unsignalled before it counts as a GPU hang: 2 s by default.
 vline_result vline_pipeline_set_hang_timeout(const vline_pipeline *pipeline, int64_t timeout_ns);
 
