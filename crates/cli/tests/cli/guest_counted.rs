@@ -144,6 +144,6 @@ fn a_removed_device_ends_the_run_with_an_error() {
     let output = child.wait_with_output();
     fs::write(driver.join("bind"), address).unwrap();
     let printed = ends_with(1, output);
-    assert_says(&printed.err, "device is gone");
+    assert_says(&printed.err, "device or compositor is gone");
     assert_says(&printed.err, "latency");
 }
