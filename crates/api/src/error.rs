@@ -110,11 +110,11 @@ impl Error {
 /// A present that failed, with its frame, which can be presented again.
 #[derive(Debug, thiserror::Error)]
 #[error("{error}")]
-pub struct PresentError {
+pub struct PresentError<E = Error> {
     /// The frame.
     pub frame: Box<Frame>,
     /// Why it failed.
-    pub error: Error,
+    pub error: E,
 }
 
 impl From<PresentError> for Error {

@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 
 use ash::vk;
-use vline::Frame;
 
 use crate::{CopyReason, MAX_IMAGES, MAX_WAITS};
 
@@ -121,14 +120,7 @@ impl<T> During<T> for Result<T, vk::Result> {
 
 /// A present that failed, with its frame. That can be presented with another image, unless it was
 /// `vkQueuePresentKHR` that failed.
-#[derive(Debug, thiserror::Error)]
-#[error("{error}")]
-pub struct PresentError {
-    /// The frame.
-    pub frame: Box<Frame>,
-    /// Why it failed.
-    pub error: Error,
-}
+pub type PresentError = vline::PresentError<Error>;
 
 impl From<PresentError> for Error {
     fn from(failure: PresentError) -> Self {
