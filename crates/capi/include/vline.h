@@ -85,6 +85,9 @@ typedef uint64_t vline_vk_image, vline_vk_image_view, vline_vk_semaphore, vline_
 typedef void (*vline_vk_function)(void);
 typedef vline_vk_function (*vline_vk_loader)(vline_vk_instance instance, const char *name);
 
+// The most rectangles in one call of vline_buffer_limit_damage.
+#define VLINE_MAX_DAMAGE_RECTS 65536
+
 // The most events that one frame event sets.
 #define VLINE_MAX_SIGNALS 7
 
@@ -562,6 +565,14 @@ typedef struct {
 
 typedef void (*vline_output_visitor)(const vline_output_info *output, void *user);
 
+// A rectangle in pixels. All zeros stand for the default.
+typedef struct {
+    int32_t x;
+    int32_t y;
+    uint32_t width;
+    uint32_t height;
+} vline_rect;
+
 // A pipeline as it is now.
 typedef struct {
     size_t struct_size;
@@ -595,14 +606,6 @@ typedef struct {
     const void *blob;
     size_t blob_size;
 } vline_property;
-
-// A rectangle in pixels. All zeros stand for the default.
-typedef struct {
-    int32_t x;
-    int32_t y;
-    uint32_t width;
-    uint32_t height;
-} vline_rect;
 
 // The completion of some work. A frame is held until its fences have signalled.
 typedef struct {
@@ -1150,10 +1153,21 @@ vline_result vline_window_create(const char *title,
 
 void vline_window_destroy(vline_window *window);
 
+// Asks the compositor to minimize it. Only the user can bring it back.
+vline_result vline_window_minimize(const vline_window *window);
+
 // Lends its connection and surface, for a VkSurfaceKHR or an EGL window.
 vline_result vline_window_get_handles(const vline_window *window,
                                       struct wl_display **connection,
                                       struct wl_surface **surface);
+
+// Says, before the present, that the frame drawn in this buffer differs from the one before it
+// only in these parts, so that the compositor can leave the rest alone. For a buffer that is not a
+// window's, it does nothing.
+vline_result vline_buffer_limit_damage(const vline_buffer *buffer,
+                                       vline_token token,
+                                       const vline_rect *parts,
+                                       size_t part_count);
 
 // The time on CLOCK_MONOTONIC.
 int64_t vline_now(void);

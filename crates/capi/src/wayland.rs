@@ -13,6 +13,10 @@ use {c_void as wl_display, c_void as wl_surface};
 
 use crate::boundary::*;
 use crate::handles::*;
+use crate::present::vline_rect;
+
+/// The most rectangles in one call of vline_buffer_limit_damage.
+pub const VLINE_MAX_DAMAGE_RECTS: usize = 65536;
 
 /// A window of a fixed size that takes no input, for programs that have no toolkit.
 pub struct vline_window {
@@ -80,6 +84,12 @@ pub extern "C" fn vline_window_destroy(window: Option<Box<vline_window>>) {
     destroy(window);
 }
 
+/// Asks the compositor to minimize it. Only the user can bring it back.
+#[unsafe(no_mangle)]
+pub extern "C" fn vline_window_minimize(window: Option<&vline_window>) -> vline_result {
+    call!(|window| Ok(window.window.minimize()?))
+}
+
 /// Lends its connection and surface, for a VkSurfaceKHR or an EGL window.
 #[unsafe(no_mangle)]
 pub extern "C" fn vline_window_get_handles(
@@ -97,6 +107,23 @@ pub extern "C" fn vline_window_get_handles(
         };
         connection.put(display.display.as_ptr());
         surface.put(window.surface.as_ptr());
+        Ok(())
+    })
+}
+
+/// Says, before the present, that the frame drawn in this buffer differs from the one before it
+/// only in these parts, so that the compositor can leave the rest alone. For a buffer that is not a
+/// window's, it does nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn vline_buffer_limit_damage(
+    buffer: Option<&vline_buffer>,
+    token: vline_token,
+    parts: Array<vline_rect>,
+    part_count: Count,
+) -> vline_result {
+    call!(|buffer, token| {
+        let parts = parts.get(part_count, VLINE_MAX_DAMAGE_RECTS, "parts")?;
+        vline_wayland::limit_damage(token, buffer, parts.iter().filter_map(|part| part.given()));
         Ok(())
     })
 }

@@ -1,7 +1,7 @@
 //! Which parts of a window the compositor must draw again.
 
 use parking_lot::Mutex;
-use vline::{Buffer, Frame, Rect, Token};
+use vline::{Buffer, Rect, Token};
 use wayland_client::Proxy;
 use wayland_client::protocol::wl_surface::{REQ_DAMAGE_BUFFER_SINCE, WlSurface};
 
@@ -10,17 +10,17 @@ use crate::shm::{LONGEST_SIDE, ShmBuffer};
 /// Beyond this many, the requests cost more than they save.
 const MOST_PARTS: usize = 64;
 
-/// Says that `frame`, drawn in `buffer`, differs from the frame before it only in these `parts`, so
+/// Says that a frame, drawn in `buffer`, differs from the frame before it only in these `parts`, so
 /// that the compositor can leave the rest alone. Call it before the present.
 ///
 /// All of the window is drawn anyway if that earlier frame did not reach the compositor. For a
 /// buffer of another kind of display, this does nothing.
-pub fn limit_damage(frame: &Frame, buffer: &Buffer, parts: impl IntoIterator<Item = Rect>) {
+pub fn limit_damage(frame: Token, buffer: &Buffer, parts: impl IntoIterator<Item = Rect>) {
     if let Some(ShmBuffer { damage, .. }) = buffer.handle() {
         let (token, known) = &mut *damage.0.lock();
         known.clear();
         known.extend(parts.into_iter().take(MOST_PARTS + 1));
-        *token = (known.len() <= MOST_PARTS).then_some(frame.token());
+        *token = (known.len() <= MOST_PARTS).then_some(frame);
     }
 }
 

@@ -38,7 +38,9 @@ fn with_packages_an_xbox_queue_wraps_a_vulkan_queue() {
     let program = build_with_vulkan("tests/c/programs/swapchains.cpp");
     assert_eq!(run(validated(&program).arg("made")), "");
     let weston = Weston::headless().unwrap();
-    assert_eq!(run(weston.adopt(&mut validated(&program)).arg("adopted")), "");
+    for case in ["adopted", "minimized"] {
+        assert_eq!(run(weston.adopt(&mut validated(&program)).arg(case)), "");
+    }
 }
 
 #[test]

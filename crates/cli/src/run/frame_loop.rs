@@ -80,7 +80,7 @@ impl<'a> FrameLoop<'a> {
         self.last_token = Some(frame.token());
         let interval = self.pipeline.frame_interval().map_or(Span::MAX, |(fit, _)| fit.length);
         let Some(buffer) = self.pattern.draw(frame.target(), interval)? else { return Ok(()) };
-        vline_wayland::limit_damage(&frame, &buffer, self.pattern.changes());
+        vline_wayland::limit_damage(frame.token(), &buffer, self.pattern.changes());
         // Sleeping stands in for work. Ctrl-C cuts it short.
         self.interrupted.wait(frame.woke() + steps.work - self.pipeline.now())?;
         if steps.latch {

@@ -1,5 +1,5 @@
 // The plain Xbox sequence on a VkQueue: with vline's own images on the virtual display ("made"), or
-// with the renderer's VkSwapchainKHR in a window ("adopted").
+// with the renderer's VkSwapchainKHR in a window ("adopted"). "minimized" has no swapchain.
 
 #include <vline/xbox.h>
 
@@ -114,6 +114,33 @@ static void adopted(const vline_window *window) {
     vline_pipeline_destroy(pipeline);
 }
 
+// Pixels from the CPU, in a window that then hides.
+static void minimized(const vline_window *window) {
+    vline_display *display;
+    vline_pipeline *pipeline;
+    auto plane = VLINE_INIT(vline_plane);
+    vline_buffer *buffer;
+    OK(vline_display_open_window(window, &display));
+    OK(vline_buffer_create(display, 0, 0, 0, &buffer));
+    OK(vline_pipeline_create(display, &pipeline));
+    plane.buffer = buffer;
+    Device device(pipeline);
+    EXPECT(device.SetFrameIntervalX(nullptr, D3D12XBOX_FRAME_INTERVAL_30_HZ, 1, 0) == S_OK);
+    EXPECT(device.ScheduleFrameEventX(D3D12XBOX_FRAME_EVENT_ORIGIN, 0, nullptr, 0) == S_OK);
+    auto frame = VLINE_INIT(vline_frame);
+    const vline_rect part = {8, 8, 16, 16};
+    for (int count = 1; vline_pipeline_wait_origin(pipeline, &frame) == VLINE_OK; count++) {
+        EXPECT(count < 300);
+        REFUSED(vline_buffer_limit_damage(buffer, frame.token, nullptr, 1), "parts is null");
+        OK(vline_buffer_limit_damage(buffer, frame.token, &part, 1));
+        EXPECT(vline_pipeline_present(pipeline, frame.token, &plane, 1, nullptr) >= VLINE_OK);
+        if (count == 4) OK(vline_window_minimize(window));
+    }
+    EXPECT(strstr(vline_last_error(), "hidden"));
+    vline_buffer_destroy(buffer);
+    vline_pipeline_destroy(pipeline);
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
     if (strcmp(argv[1], "made") == 0) {
@@ -125,7 +152,7 @@ int main(int argc, char **argv) {
     EXPECT(vline_compositor_is_running());
     OK(vline_event_create(VLINE_RESET_MANUAL, &closed));
     OK(vline_window_create("test", kSize.width, kSize.height, closed, &window));
-    adopted(window);
+    (strcmp(argv[1], "adopted") == 0 ? adopted : minimized)(window);
     vline_window_destroy(window);
     vline_event_destroy(closed);
 }
