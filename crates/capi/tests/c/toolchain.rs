@@ -27,6 +27,9 @@ pub fn build_with_vulkan(source: &str) -> PathBuf {
 pub fn validated(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    // On AMD processors lavapipe keeps a table in a global, which is a leak once it is unloaded.
+    command
+        .envs([("LD_PRELOAD", "libvulkan_lvp.so"), ("ASAN_OPTIONS", "verify_asan_link_order=0")]);
     command
 }
 
