@@ -133,9 +133,9 @@ fn a_thread_that_joins_late_starts_with_what_is_remembered() {
     let reading = std::thread::spawn(|| tokens(output));
     abandon(&pipeline, 520);
     let log = FrameLog::start(&pipeline, input).unwrap();
-    abandon(&pipeline, 1);
+    abandon(&pipeline, 20);
     log.finish().unwrap();
-    assert_eq!(reading.join().unwrap(), Vec::from_iter(9..=521));
+    assert_eq!(reading.join().unwrap(), Vec::from_iter(9..=540));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::iter;
 
 use super::Error;
 use super::columns::COLUMNS;
@@ -51,10 +52,12 @@ impl<W: Write> Writer<W> {
         Ok(Self { csv, cell, held, next_serial: 1, cursor: Cursor::default(), forgotten: 0 })
     }
 
-    /// Starts at the oldest record that a pipeline still has.
+    /// Starts with the records that a pipeline still has. It takes them all now, since each frame
+    /// that ends pushes one out.
     pub(super) fn joining(output: W, pipeline: &Pipeline) -> Result<Self, Error> {
         let mut writer = Self::new(output)?;
-        writer.held.extend(pipeline.next_record(&mut writer.cursor));
+        writer.held.extend(iter::from_fn(|| pipeline.next_record(&mut writer.cursor)));
+        writer.held.make_contiguous().sort_by_key(|record| record.token);
         writer.forgotten = writer.cursor.skipped();
         // No row may wait for the frames that are gone.
         if let Some(oldest) = writer.held.front().filter(|_| writer.forgotten > 0) {
@@ -75,7 +78,7 @@ impl<W: Write> Writer<W> {
         while let Some(record) = pipeline.next_record(&mut self.cursor) {
             self.write(record)?;
         }
-        Ok(())
+        self.release(MAX_HELD)
     }
 
     /// Passes the rows so far on to the output.
