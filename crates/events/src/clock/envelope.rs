@@ -12,6 +12,8 @@ use super::{Line, Position};
 use crate::{Span, Time};
 
 const WINDOW: usize = 128;
+/// A full window's line is kept for so many refreshes, unless a sample falls under it.
+const REFIT_AFTER: f64 = 16.0;
 /// A few samples can suggest any slope. Real rates are within this share of the mode's.
 const RATE_TOLERANCE: f64 = 0.002;
 /// The slope's error falls with the number of samples times the refreshes that it is taken across.
@@ -50,7 +52,14 @@ impl Envelope {
             self.samples.pop_front();
         }
         self.samples.push_back((position, timestamp));
+        let settled = self.samples.len() == WINDOW && position - line.position < REFIT_AFTER;
+        if !settled || timestamp < line.time_at(position) {
+            self.fit(line, position, timestamp);
+        }
+    }
 
+    /// `position` and `timestamp` are the newest sample.
+    fn fit(&self, line: &mut Line, position: Position, timestamp: Time) {
         let mut hull = ArrayVec::<Point, WINDOW>::new();
         for &(at, time) in &self.samples {
             let point = (at - position, (time - timestamp).as_nanos() as f64);
