@@ -117,7 +117,10 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Bench { arguments } => {
             let workspace = Workspace::locate()?;
             let all_but_xtask = ["bench", "--workspace", "--exclude", "xtask"];
-            workspace.cargo().args(all_but_xtask).args(arguments).run()?;
+            // Without a target, Cargo would also build and link every library as a benchmark.
+            let names_target = arguments.iter().any(|argument| argument == "--bench");
+            let targets: &[&str] = if names_target { &[] } else { &["--bench", "*"] };
+            workspace.cargo().args(all_but_xtask).args(targets).args(arguments).run()?;
             Ok(ExitCode::SUCCESS)
         }
         Task::Install(install) => install.run(&Workspace::locate()?).map(|()| ExitCode::SUCCESS),
