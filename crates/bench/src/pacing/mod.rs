@@ -6,6 +6,8 @@ mod loads;
 mod scores;
 mod synthetic;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use figure::draw;
 pub use loads::Set;
