@@ -416,6 +416,12 @@ private:
             rest = rest < poll_period ? rest : poll_period;
             result = vline_pipeline_wait_until_available(pipeline_, rest);
             if (result < 0) return result;
+            // The loss dropped every queued frame, so the flip that was awaited will never come.
+            const bool needs_others = options.wait_all && options.waitable_count > 0;
+            if (result == VLINE_OK && event == VLINE_FRAME_EVENT_FLIP && !needs_others) {
+                wake.cause = VLINE_WAKE_CAUSE_FRAME_EVENT;
+                return VLINE_OK;
+            }
             left = time_left();
         }
     }

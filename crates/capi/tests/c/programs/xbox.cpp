@@ -167,6 +167,19 @@ static void w10_an_early_token_is_still_given(Console &c) {
     EXPECT(SUCCEEDED(c.Origin(5, EARLY)) && c.token && c.Present() == S_OK);
 }
 
+// The flip that it waits for was dropped, and no other comes while this thread waits.
+static void w10_a_flip_wait_ends_when_the_display_is_back(Console &c) {
+    EXPECT(c.device.ScheduleFrameEventX(FLIP, 0, nullptr, 0) == S_OK && c.Origin() == S_OK);
+    c.Lose();
+    EXPECT(c.Present() == S_OK);
+    EXPECT(c.device.WaitFrameEventX(FLIP, 25, &c.list, 0, &c.token) == S_FALSE);
+    int64_t began = now(c.rig);
+    c.InASecond([&] { inject(c.rig, VLINE_FAULT_KIND_RESTORE, VLINE_STATE_AVAILABLE); });
+    EXPECT(c.device.WaitFrameEventX(FLIP, FOREVER, &c.list, 0, &c.token) == S_OK);
+    EXPECT(c.signalled == D3D12XBOX_SIGNALED_OBJECT_INDEX_PRIMARY);
+    EXPECT(now(c.rig) - began >= VLINE_MS(1000) && c.Origin() == S_OK && c.Present() == S_OK);
+}
+
 static void w10_an_event_ends_it_meanwhile(Console &c) {
     c.Lose();
     c.InASecond([&] { SetEvent(c.events[0]); });
@@ -245,6 +258,7 @@ int main() {
              w10_a_wait_lasts_until_the_display_is_back,
              w10_buffers_can_be_cycled_blindly,
              w10_an_early_token_is_still_given,
+             w10_a_flip_wait_ends_when_the_display_is_back,
              w10_an_event_ends_it_meanwhile,
              w10_so_does_a_suspend,
              w10_and_so_does_a_removal,
