@@ -1424,7 +1424,7 @@ vline_result vline_log_create_fd(const vline_pipeline *pipeline, int fd, vline_l
 // call: make it at least every 512 frames.
 vline_result vline_log_update(vline_log *log);
 
-// Writes every frame that has ended, and reports whether the log is complete.
+// Waits for the presented frames, writes them, and reports whether the log is complete.
 vline_result vline_log_destroy(vline_log *log);
 
 // Passes on vline's messages of this level and graver ones, such as a warning about a driver.

@@ -19,7 +19,7 @@ enum Log {
 
 fn start(pipeline: &Pipeline, file: File) -> Result<vline_log> {
     Ok(vline_log(match pipeline.is_simulated() {
-        true => Log::Inline(Writer::new(file)?.into(), pipeline.clone()),
+        true => Log::Inline(Writer::joining(file, pipeline)?.into(), pipeline.clone()),
         false => Log::Background(FrameLog::start(pipeline, file)?),
     }))
 }
@@ -62,13 +62,15 @@ pub extern "C" fn vline_log_update(log: Option<&mut vline_log>) -> vline_result 
     })
 }
 
-/// Writes every frame that has ended, and reports whether the log is complete.
+/// Waits for the presented frames, writes them, and reports whether the log is complete.
 #[unsafe(no_mangle)]
 pub extern "C" fn vline_log_destroy(log: Option<Box<vline_log>>) -> vline_result {
     guard(|| match log.map(|log| log.0) {
         None => Ok(()),
         Some(Log::Background(log)) => Ok(log.finish()?),
         Some(Log::Inline(mut writer, pipeline)) => {
+            // A frame whose GPU has hung never ends, and the log is complete without it.
+            let _ = pipeline.flush();
             writer.catch_up(&pipeline)?;
             Ok(writer.finish().map(drop)?)
         }

@@ -44,7 +44,7 @@ pub struct Writer<W: Write> {
 }
 
 impl<W: Write> Writer<W> {
-    /// Starts a log with its header. The output is buffered.
+    /// Starts a log from the first frame, with its header. The output is buffered.
     pub fn new(output: W) -> Result<Self, Error> {
         let mut csv = csv::Writer::from_writer(output);
         csv.write_record(COLUMNS.iter().map(|(name, _)| name)).map_err(write_error)?;
@@ -52,10 +52,11 @@ impl<W: Write> Writer<W> {
         Ok(Self { csv, cell, held, next_serial: 1, cursor: Cursor::default(), forgotten: 0 })
     }
 
-    /// Starts with the records that a pipeline still has. It takes them all now, since each frame
-    /// that ends pushes one out.
-    pub(super) fn joining(output: W, pipeline: &Pipeline) -> Result<Self, Error> {
+    /// Starts a log in mid-run, with the records that a pipeline still has. Those that it has
+    /// forgotten do not count as missing.
+    pub fn joining(output: W, pipeline: &Pipeline) -> Result<Self, Error> {
         let mut writer = Self::new(output)?;
+        // All are taken now, since each frame that ends pushes one out.
         writer.held.extend(iter::from_fn(|| pipeline.next_record(&mut writer.cursor)));
         writer.held.make_contiguous().sort_by_key(|record| record.token);
         writer.forgotten = writer.cursor.skipped();

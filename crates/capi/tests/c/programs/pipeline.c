@@ -187,6 +187,25 @@ static void suspends_and_losses(struct rig rig) {
 
 static const char *log_path;
 
+static int rows_in_log(void) {
+    FILE *file = fopen(log_path, "r");
+    int lines = 0;
+    for (int byte; (byte = getc(file)) != EOF;) lines += byte == '\n';
+    EXPECT(fclose(file) == 0);
+    return lines - 1;
+}
+
+static void a_log_has_what_is_remembered_and_what_is_queued(struct rig rig) {
+    vline_log *log;
+    start(rig.pipeline, 0);
+    for (int frame = 0; frame < 599; frame++) show(rig, DONE, NULL);
+    record_of(rig.pipeline, show(rig, DONE, NULL));
+    OK(vline_log_create(rig.pipeline, log_path, &log));
+    for (int frame = 0; frame < 10; frame++) show(rig, DONE, NULL);
+    OK(vline_log_destroy(log));
+    EXPECT(rows_in_log() == 512 + 10);
+}
+
 static void the_automatic_origin_and_the_log(struct rig rig) {
     vline_log *log;
     OK(vline_log_create(rig.pipeline, log_path, &log));
@@ -203,10 +222,7 @@ static void the_automatic_origin_and_the_log(struct rig rig) {
     vline_record record = record_of(rig.pipeline, token);
     EXPECT(record.shown.time_ns - record.woke_ns < VLINE_MS(3));
     OK(vline_log_destroy(log));
-    FILE *file = fopen(log_path, "r");
-    int lines = 0;
-    for (int byte; (byte = getc(file)) != EOF;) lines += byte == '\n';
-    EXPECT(fclose(file) == 0 && lines == 1 + 600);
+    EXPECT(rows_in_log() == 600);
 
     vline_cursor *cursor;
     uint64_t skipped;
@@ -282,6 +298,7 @@ int main(int argc, char **argv) {
         a_job_ends_before_or_after_its_present,
         waits,
         suspends_and_losses,
+        a_log_has_what_is_remembered_and_what_is_queued,
         the_automatic_origin_and_the_log,
     };
     for (size_t index = 0; index < sizeof tests / sizeof *tests; index++) {
