@@ -10,6 +10,10 @@ use vline::{
 
 use crate::figures::{Figures, Tally};
 
+/// A long frame in a capture did finish. With no limit at all, the simulator would take a minute's
+/// wait for the GPU as a deadlock.
+const HANG_TIMEOUT: Span = Span::from_secs(86_400);
+
 /// What one frame costs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Work {
@@ -61,8 +65,7 @@ impl Replay {
         let buffer = display.create_buffer()?;
         let pipeline = Pipeline::new(display)?;
         pipeline.set_frame_interval(Interval::REFRESH, period)?;
-        // A long frame in a capture did finish.
-        pipeline.set_hang_timeout(Span::MAX)?;
+        pipeline.set_hang_timeout(HANG_TIMEOUT)?;
         let (untallied, cursor, tally) = Default::default();
         let (refresh, latches) = (timing.refresh, true);
         Ok(Self {

@@ -83,3 +83,11 @@ fn every_frame_is_shown_once_however_long_it_takes() {
     });
     assert_eq!((ran.unwrap().frames, shown), (5, vec![1, 2, 3, 4, 5]));
 }
+
+#[test]
+fn the_longest_frame_of_a_capture_is_no_deadlock() {
+    let replay = Replay::unpaced(60.0).unwrap();
+    let frames = [(6e4, 6e4), (0.0, 0.0), (5.0, 3e3), (1.0, 1.0)];
+    let work = frames.map(|(cpu, gpu)| Work::from_millis(cpu, gpu));
+    assert_eq!(replay.run(work).unwrap().frames, 4);
+}
