@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use vline::Span;
+use vline::{Scheduled, Span};
 use vline_replay::{Capture, Figures, WARM_UP_FRAMES, Work};
 
 use crate::figures::Distribution;
@@ -14,6 +14,7 @@ pub struct Comparison<'a> {
     pub capture: &'a Capture,
     pub hertz: f64,
     pub events: &'a Events,
+    pub origin: Scheduled,
     pub paced: Figures,
     pub unpaced: Figures,
 }
@@ -65,10 +66,17 @@ impl Comparison<'_> {
 
 impl fmt::Display for Comparison<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { hertz, events, paced, unpaced, .. } = self;
+        let Self { hertz, events, origin, paced, unpaced, .. } = self;
         self.describe_capture(f)?;
         writeln!(f, "display     simulated, {hertz} Hz")?;
         writeln!(f, "pace        period {}, {events}", events.period().get())?;
+        if origin.lengthened {
+            let lead = origin.lead;
+            writeln!(
+                f,
+                "origin      moved to {lead} before the screen: --offset is past the deadline"
+            )?;
+        }
         match (paced.frames, paced.left_out) {
             (all, 0) => writeln!(
                 f,

@@ -40,7 +40,7 @@ pub struct Arguments {
 pub fn replay(arguments: &Arguments) -> Result<()> {
     let Arguments { capture: path, program, refresh, events, log } = arguments;
     let paced = Replay::new(*refresh, events.period())?;
-    events.schedule(paced.pipeline())?;
+    let origin = events.schedule(paced.pipeline())?;
     let file = input::open(path, log.as_deref())?;
     let target = log.as_deref().map(LogTarget::check).transpose()?;
     let stream = target.as_ref().map_or(Stream::Out, LogTarget::summary_stream);
@@ -55,7 +55,7 @@ pub fn replay(arguments: &Arguments) -> Result<()> {
         let paced = run_logged(paced, &capture, log)?;
         anyhow::Ok((paced, unpaced.join().unwrap_or_else(|panic| panic::resume_unwind(panic))?))
     })?;
-    stream.print(Comparison { capture: &capture, hertz: *refresh, events, paced, unpaced })
+    stream.print(Comparison { capture: &capture, hertz: *refresh, events, origin, paced, unpaced })
 }
 
 fn run_logged(

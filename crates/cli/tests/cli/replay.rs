@@ -46,6 +46,12 @@ fn a_manual_offset_is_compared_with_unpaced_vsync_and_every_frame_logged() {
 }
 
 #[test]
+fn an_offset_that_had_to_be_moved_is_said() {
+    assert_says(&replay(&steady(5), "--offset 9900").out, "moved to 10.000 ms before the screen");
+    assert!(!replay(&steady(5), "--offset 2000").out.contains("moved"));
+}
+
+#[test]
 fn the_origin_is_automatic_by_default_and_the_latch_lowers_the_input_age() {
     let plain = replay(&steady(2000), "").out;
     assert_says(&plain, "period 3, automatic origin, miss budget 0.2 %");
