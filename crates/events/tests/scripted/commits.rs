@@ -1,8 +1,6 @@
 //! When commits are made, and what follows a refusal.
 
-use vline_events::{
-    Capabilities, EventType, Fact, GivenUp, Interval, Outcome, Period, RefreshMode, Refusal, Timing,
-};
+use vline_events::{Capabilities, Fact, GivenUp, Outcome, Period, RefreshMode, Refusal, Timing};
 
 use crate::script::{Script, TIMING, at, capabilities, ms};
 
@@ -98,14 +96,12 @@ fn p5_the_deadline_moves_with_the_target() {
 
 #[test]
 fn i2_frames_in_flight_stay_an_interval_apart_after_a_change_of_mode() {
-    let mut script = Script::on(capabilities());
-    script.set_frame_interval(Interval::new(ms(20)), Period::TWO).unwrap();
-    script.place(EventType::Origin, 1);
-    script.refresh_at(0);
+    let mut script = Script::at_half_rate(Period::TWO, 1);
     let (late, next) = (script.claim_at(1), script.claim_at(21));
     assert_eq!([late.target, next.target], [at(40), at(60)]);
     script.go_to(30);
-    script.tell(Fact::Mode(Timing { refresh: ms(5), ..TIMING }, RefreshMode::Fixed));
+    script.tell(Fact::Mode(Timing { refresh: ms(2.5), ..TIMING }, RefreshMode::Fixed));
+    assert_eq!(script.deadline(next.token), Some(at(60) - script.overhead()));
     script.refresh_at(50);
     script.submit(late.token);
     let commit = script.accept();
@@ -117,4 +113,28 @@ fn i2_frames_in_flight_stay_an_interval_apart_after_a_change_of_mode() {
 fn t4_the_commit_margin_leaves_half_of_the_scan_to_render_in() {
     let script = Script::on(Capabilities { commit_margin: ms(20), ..capabilities() });
     assert_eq!(script.overhead(), ms(0.5) + ms(9.5) / 2);
+}
+
+#[test]
+fn p8_the_overhead_follows_the_time_that_commits_take_but_not_one_hiccup() {
+    let mut script = Script::variable();
+    let mut overhead_after = |frames, delay| {
+        for _ in 0..frames {
+            let now = script.next_origin().unwrap().max(script.now);
+            script.now = now;
+            script.advance(now);
+            let token = script.claim_origin(now).unwrap().token;
+            script.submit(token);
+            script.now = script.next_timer(now);
+            let commit = script.accept();
+            script.now += ms(delay);
+            let at = script.now;
+            script.tell(Fact::Flip { id: commit.id, at });
+        }
+        (script.overhead().as_millis_f64() * 10.0).round() / 10.0
+    };
+    assert_eq!(overhead_after(100, 2.0), 2.0);
+    assert_eq!(overhead_after(1, 8.0), 2.1);
+    assert_eq!(overhead_after(100, 0.7), 0.7);
+    assert_eq!(overhead_after(200, 8.0), 5.3);
 }

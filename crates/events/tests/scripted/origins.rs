@@ -16,13 +16,12 @@ fn o3_after_an_hour_the_first_origin_has_the_first_target_that_can_be_met() {
 
 #[test]
 fn o3_origins_that_start_again_follow_the_frames_in_flight() {
-    let mut script = Script::start(Period::THREE, 25);
-    let early = script.claim_early(at(0)).unwrap();
-    assert_eq!(early.target, at(10));
+    let mut script = Script::at_half_rate(Period::TWO, 1);
+    assert_eq!(script.claim_at(1).target, at(40));
     script.go_to(5);
     script.tell(Fact::Mode(TIMING, RefreshMode::Fixed));
     script.tell(Fact::Refresh(at(0)));
-    assert_eq!(script.next_origin(), Some(at(15)));
+    assert_eq!(script.claim_at(21).target, at(60));
 }
 
 #[test]

@@ -1,15 +1,12 @@
 //! What records say.
 
-use vline_events::{EventType, FenceState, Interval, LateCause, Period, Tearing};
+use vline_events::{EventType, FenceState, LateCause, Period, Tearing};
 
-use crate::script::{Script, at, capabilities, ms};
+use crate::script::{Script, at};
 
 /// Why a frame with these stages is late, after many with the usual ones. It has 17 ms.
 fn cause(usual: (i32, i32), late: (i32, i32)) -> Option<LateCause> {
-    let mut script = Script::on(capabilities());
-    script.set_frame_interval(Interval::new(ms(20)), Period::ONE).unwrap();
-    script.place(EventType::Origin, 2);
-    script.refresh_at(0);
+    let mut script = Script::at_half_rate(Period::ONE, 2);
     // The first frames are the other way round, which must not be taken as usual for ever.
     let frames = [[(usual.1, usual.0); 20], [usual; 20], [usual; 20]].concat();
     let mut cause = None;

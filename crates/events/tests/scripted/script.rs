@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use vline_events::{
     Capabilities, Commit, Engine, EventType, Fact, FenceState, Interval, Outcome, Period,
-    Placement, Refusal, Shown, Span, Tearing, Ticket, Time, Timing, Token,
+    Placement, RefreshMode, Refusal, Shown, Span, Tearing, Ticket, Time, Timing, Token,
 };
 use vline_sim::Profile;
 
@@ -38,11 +38,26 @@ impl Script {
 
     /// At time 0, with a frame every refresh.
     pub fn start(period: Period, offset: i32) -> Self {
-        let mut script = Self::on(capabilities());
-        script.set_frame_interval(Interval::REFRESH, period).unwrap();
-        script.place(EventType::Origin, offset);
-        script.refresh_at(0);
-        script
+        Self::on(capabilities()).paced(Interval::REFRESH, period, offset)
+    }
+
+    /// At time 0, with a frame every other refresh.
+    pub fn at_half_rate(period: Period, offset: i32) -> Self {
+        Self::on(capabilities()).paced(Interval::new(ms(20)), period, offset)
+    }
+
+    /// At time 0, with variable refresh down to 25 Hz and a frame every 20 ms.
+    pub fn variable() -> Self {
+        let mut script = Self::on(Capabilities { longest_refresh: Some(ms(40)), ..capabilities() });
+        script.tell(Fact::Mode(TIMING, RefreshMode::Variable));
+        script.paced(Interval::new(ms(20)), Period::ONE, 2)
+    }
+
+    pub fn paced(mut self, interval: Interval, period: Period, offset: i32) -> Self {
+        self.set_frame_interval(interval, period).unwrap();
+        self.place(EventType::Origin, offset);
+        self.refresh_at(0);
+        self
     }
 
     pub fn place(&mut self, kind: EventType, offset: i32) {

@@ -1,10 +1,8 @@
 //! What waits for latches and vblanks find.
 
-use vline_events::{
-    Capabilities, EventType, Fact, Interval, Outlook, Period, Placement, RefreshMode, Time,
-};
+use vline_events::{EventType, Outlook, Period, Placement, Time};
 
-use crate::script::{Script, TIMING, at, capabilities, ms};
+use crate::script::{Script, at, ms};
 
 #[test]
 fn e8_a_latch_that_is_first_scheduled_in_mid_frame_applies_to_that_frame() {
@@ -55,9 +53,7 @@ fn e7_vblanks_that_stop_coming_are_stood_in_for_after_two_and_a_half_refreshes()
 
 #[test]
 fn e7_with_variable_refresh_the_stand_in_waits_for_the_longest_refresh() {
-    let mut script = Script::on(Capabilities { longest_refresh: Some(ms(40)), ..capabilities() });
-    script.set_frame_interval(Interval::REFRESH, Period::ONE).unwrap();
-    script.tell(Fact::Mode(TIMING, RefreshMode::Variable));
+    let mut script = Script::variable();
     script.place(EventType::Vblank, 0);
     script.refresh_at(10);
     assert_eq!(vblank(&mut script), Some((at(10), 1)));
