@@ -19,7 +19,8 @@ impl Token {
         Self(self.0.saturating_add(1))
     }
 
-    pub(crate) fn same_pipeline(self, other: Self) -> bool {
+    /// Whether one pipeline issued both.
+    pub fn same_pipeline(self, other: Self) -> bool {
         self.to_raw() >> SERIAL_BITS == other.to_raw() >> SERIAL_BITS
     }
 

@@ -16,8 +16,8 @@ pub struct Inputs {
     devices: Vec<Entry>,
     last_id: u32,
     samples: Vec<Sample>,
-    /// The pipeline's count at the last drain.
-    interruptions: u64,
+    /// A token of each pipeline that has been interrupted, and its count at its last drain.
+    interruptions: Vec<(Token, u64)>,
     plugs: Plugs,
 }
 
@@ -74,7 +74,8 @@ impl Inputs {
 
     fn with(finder: Option<Finder>) -> Result<Self, Error> {
         let plugs = Plugs::start(finder).map_err(Error::at(Path::new(FOLDER)))?;
-        Ok(Self { devices: Vec::new(), last_id: 0, samples: Vec::new(), interruptions: 0, plugs })
+        let (devices, samples, interruptions) = (Vec::new(), Vec::new(), Vec::with_capacity(8));
+        Ok(Self { devices, last_id: 0, samples, interruptions, plugs })
     }
 
     /// Adds a node such as `/dev/input/event3`, unless it is in the set already.
@@ -119,13 +120,7 @@ impl Inputs {
         while let Ok(reader) = self.plugs.arrivals.try_recv() {
             self.add(reader);
         }
-        let interruptions = pipeline.interruptions();
-        let was_away = self.interruptions != interruptions;
-        // A drain during the absence must not use up the discard that follows it.
-        if pipeline.availability().is_ok() {
-            self.interruptions = interruptions;
-        }
-
+        let was_away = self.was_away(pipeline, token);
         self.samples.clear();
         for entry in &mut self.devices {
             if was_away {
@@ -140,6 +135,19 @@ impl Inputs {
             sample.age = sample.time.map(|time| now - time);
         }
         Ok(&self.samples)
+    }
+
+    /// Whether this pipeline has been suspended or without its display since its last drain.
+    fn was_away(&mut self, pipeline: &Pipeline, token: Token) -> bool {
+        let known = self.interruptions.iter().find(|(other, _)| other.same_pipeline(token));
+        let count = pipeline.interruptions();
+        let was_away = count != known.map_or(0, |&(_, count)| count);
+        // A drain during the absence must not use up the discard that follows it.
+        if was_away && pipeline.availability().is_ok() {
+            self.interruptions.retain(|(other, _)| !other.same_pipeline(token));
+            self.interruptions.push((token, count));
+        }
+        was_away
     }
 
     fn add(&mut self, reader: Reader) -> DeviceId {

@@ -229,6 +229,19 @@ guest_tests! {
         assert_eq!(changes(&mut inputs, &rig), [Change::Released(EAST), Change::Unplugged]);
     }
 
+    fn one_pipelines_suspend_costs_another_no_input() {
+        let (rigs, mut pad) = ([running(), vline_tests::virtual_rig()], Gamepad::plug());
+        let mut inputs = opened(&pad, &rigs[0]);
+        rigs[1].start(1, ms(8));
+        rigs[1].suspend().unwrap();
+        rigs[1].resume();
+        changes(&mut inputs, &rigs[1]);
+        for rig in rigs.iter().cycle().take(4) {
+            pad.tap(SOUTH);
+            assert_eq!(changes(&mut inputs, rig), [Change::Pressed(SOUTH), Change::Released(SOUTH)]);
+        }
+    }
+
     fn two_devices_come_in_order_of_time_and_a_bad_token_loses_nothing() {
         let (rig, mut pads) = (running(), [Gamepad::plug(), Gamepad::plug()]);
         let mut inputs = Inputs::open_all(&[Kind::Gamepad]).unwrap();
