@@ -22,6 +22,7 @@ fn with_budget(percent: f64) -> (f64, Span) {
 #[test]
 fn a_budget_is_a_percentage_in_range() {
     assert_eq!(MissBudget::default(), MissBudget::from_percent(0.2).unwrap());
+    assert_eq!(MissBudget::default().percent(), 0.2);
     for percent in [0.0, -1.0, 50.1, f64::NAN, f64::INFINITY] {
         assert_eq!(MissBudget::from_percent(percent), Err(InvalidArgument::MissBudget));
     }

@@ -78,3 +78,23 @@ impl Bank {
         Terms { risk: even_risk * budget * (GAIN * self.balance).exp(), budget }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hitch_makes_the_next_frames_only_as_careful_as_two_repeats_would() {
+        let risk_after = |repeats, is_hitch| {
+            let mut bank = Bank::default();
+            bank.settle(repeats);
+            if is_hitch {
+                bank.write_off_hitch();
+            }
+            bank.terms().risk
+        };
+        assert!((risk_after(30, true) / risk_after(2, false) - 1.0).abs() < 0.01);
+        assert!(risk_after(30, false) < risk_after(30, true) / 2.0);
+        assert_eq!(risk_after(1, true), risk_after(1, false));
+    }
+}

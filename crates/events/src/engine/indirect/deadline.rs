@@ -194,4 +194,39 @@ mod tests {
         }
         assert_eq!(deadline.overhead(), before);
     }
+
+    /// After the search, under a compositor that needs 7 ms.
+    fn settled(refresh: Span) -> HiddenDeadline {
+        let mut deadline = HiddenDeadline::new(refresh);
+        while let Some(room) = deadline.probe(MissBudget::default()) {
+            let took = if room < Span::from_millis(7) { room + refresh } else { room };
+            deadline.observe(took, Some(room));
+        }
+        deadline
+    }
+
+    #[test]
+    fn single_misses_move_it_only_as_far_as_a_timer_wanders() {
+        let (refresh, ample) = (Span::from_hz(60.0), Span::from_millis(14));
+        let mut deadline = settled(refresh);
+        let (before, limit) = (deadline.enough, deadline.too_little + RESOLUTION * WANDER);
+        let mut miss_with = |room: Option<Span>| {
+            deadline.observe(room.unwrap_or(deadline.enough) + refresh, None);
+            (0..3).for_each(|_| deadline.observe(deadline.enough, None));
+            deadline.enough
+        };
+        assert_eq!(miss_with(Some(ample)), before);
+        assert_eq!(miss_with(None), before + RESOLUTION / 2);
+        assert_eq!([(); 10].map(|()| miss_with(None))[9], limit);
+    }
+
+    #[test]
+    fn one_lucky_frame_moves_it_only_if_it_was_far_quicker() {
+        let mut deadline = settled(Span::from_hz(60.0));
+        let before = deadline.enough;
+        deadline.observe(before - RESOLUTION * 2, None);
+        assert_eq!(deadline.enough, before);
+        deadline.observe(before - RESOLUTION * 5, None);
+        assert_eq!(deadline.enough, before - RESOLUTION * 2);
+    }
 }
