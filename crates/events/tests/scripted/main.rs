@@ -7,3 +7,4 @@ mod origins;
 mod records;
 mod script;
 mod waits;
+mod window;
