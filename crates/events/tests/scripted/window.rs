@@ -2,7 +2,7 @@
 
 use vline_events::{
     Commit, Fact, Feedback, FenceState, GivenUp, Interval, Loss, Outcome, Period, Refusal, Tearing,
-    Turn,
+    Time, Turn,
 };
 use vline_sim::Profile;
 
@@ -100,4 +100,37 @@ fn w10_a_hand_over_that_finds_the_compositor_gone_ends_its_frame() {
     script.submit(token);
     script.refuse(Refusal::Lost(Loss::Removed));
     assert_eq!(script.outcome(token), Some(Outcome::GivenUp(GivenUp::DisplayLost)));
+}
+
+#[test]
+fn w10_a_hidden_window_is_tried_again_when_it_is_drawn_or_if_no_word_is_owed() {
+    for is_drawn_first in [false, true] {
+        let mut script = window(Period::ONE);
+        let token = script.claim_at(1).token;
+        script.submit(token);
+        let commit = script.accept();
+        if is_drawn_first {
+            script.tell(Fact::Feedback(commit.id, Feedback::Drawn));
+        }
+        script.go_to(260);
+        let retry = if is_drawn_first { at(2260) } else { Time::NEVER };
+        assert_eq!(script.next_timer(at(260)), retry);
+        for (now, is_back) in [(500, false), (510, true)] {
+            script.go_to(now);
+            script.tell(Fact::Feedback(commit.id, Feedback::Drawn));
+            assert_eq!(script.availability().is_ok(), is_back);
+        }
+    }
+}
+
+#[test]
+fn w10_the_wait_for_a_late_fence_does_not_make_a_window_seem_hidden() {
+    let mut script = window(Period::ONE);
+    let token = script.claim_at(1).token;
+    script.present_by(token, Tearing::Never, at(1)).unwrap();
+    let commit = script.take_turn(token, at(1)).unwrap();
+    script.handle_commit(commit.id, Ok(commit.kind), at(1));
+    script.handle_fence(token, FenceState::Signalled(at(401)), at(401));
+    script.go_to(401);
+    assert_eq!((script.availability(), script.next_timer(at(401))), (Ok(()), at(660)));
 }
