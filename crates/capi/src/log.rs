@@ -68,11 +68,6 @@ pub extern "C" fn vline_log_destroy(log: Option<Box<vline_log>>) -> vline_result
     guard(|| match log.map(|log| log.0) {
         None => Ok(()),
         Some(Log::Background(log)) => Ok(log.finish()?),
-        Some(Log::Inline(mut writer, pipeline)) => {
-            // A frame whose GPU has hung never ends, and the log is complete without it.
-            let _ = pipeline.flush();
-            writer.catch_up(&pipeline)?;
-            Ok(writer.finish().map(drop)?)
-        }
+        Some(Log::Inline(writer, pipeline)) => Ok(writer.finish_after(&pipeline).map(drop)?),
     })
 }

@@ -82,10 +82,7 @@ fn follow(pipeline: &Pipeline, mut writer: Writer<impl Write>, stop: &Event) -> 
         writer.flush()?;
         pipeline.sleep_while_idle(stop).map_err(thread_error)?;
     }
-    // A frame whose GPU has hung never ends, and the log is complete without it.
-    let _ = pipeline.flush();
-    writer.catch_up(pipeline)?;
-    writer.finish().map(drop)
+    writer.finish_after(pipeline).map(drop)
 }
 
 /// Until shortly after an origin, so as not to take the lock or the core from a thread that is

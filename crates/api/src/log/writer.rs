@@ -97,6 +97,15 @@ impl<W: Write> Writer<W> {
         }
     }
 
+    /// As [`finish`](Self::finish), once the frames that have been presented have ended and been
+    /// added.
+    pub fn finish_after(mut self, pipeline: &Pipeline) -> Result<W, Error> {
+        // A frame whose GPU has hung never ends, and the log is complete without it.
+        let _ = pipeline.flush();
+        self.catch_up(pipeline)?;
+        self.finish()
+    }
+
     /// Writes the rows whose turn it is, and goes past gaps until at most `keep` are held.
     fn release(&mut self, keep: usize) -> Result<(), Error> {
         loop {
