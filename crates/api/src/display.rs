@@ -93,13 +93,13 @@ impl Display {
         mode: ModeChoice,
     ) -> Result<Self, Error> {
         let (mut devices, mut reasons) = (Vec::from_iter(devices), Vec::new());
-        devices.sort_by_key(|device| device.as_ref().is_ok_and(Device::is_firmware_framebuffer));
+        let is_firmware =
+            |device: &Result<Device, _>| device.as_ref().is_ok_and(Device::is_firmware_framebuffer);
+        let is_held = |reason: &kms::Error| matches!(reason, kms::Error::DisplayHeld { .. });
+        devices.sort_by_key(is_firmware);
         for device in devices {
             // Beside a card that is in use, it is a leftover that shows nothing.
-            let is_held = |reason: &kms::Error| matches!(reason, kms::Error::DisplayHeld { .. });
-            if device.as_ref().is_ok_and(Device::is_firmware_framebuffer)
-                && reasons.iter().any(is_held)
-            {
+            if is_firmware(&device) && reasons.iter().any(is_held) {
                 break;
             }
             match device.and_then(|device| device.open_output(None, mode)) {

@@ -117,7 +117,7 @@ impl DisplayChoice {
         let connectors = match &self.display {
             Kind::Virtual | Kind::Wayland => Vec::new(),
             Kind::Card { path, connector } => connectors_of(path, connector.as_deref()),
-            Kind::Auto if vline_wayland::compositor_is_running() => Vec::new(),
+            Kind::Auto if matches!(self.wants_window(), Ok(true)) => Vec::new(),
             Kind::Auto => {
                 let cards = kms::list_cards().into_iter().flatten().flatten();
                 cards.filter(|card| !card.held).flat_map(|card| card.connectors).collect()
