@@ -145,9 +145,12 @@ guest_tests! {
 
     fn nothing_is_stuck_if_the_warden_is_killed_too() {
         let program = Program::start("nothing_is_stuck_if_the_warden_is_killed_too", "kill");
-        for victim in [wardens()[0], program.pid] {
+        let warden = wardens()[0];
+        for victim in [warden, program.pid] {
             kill(victim, Signal::SIGKILL).unwrap();
         }
+        // Until it is reaped, the kernel still asks it for a switch, and that key press is lost.
+        eventually(|| kill(warden, None).is_err());
         assert_console_is_back(&program, &mut Keyboard::plug());
     }
 
